@@ -5,6 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
+Floats = NDArray["np.floating[Any]"]  # NumPy 1.21, the board's, cannot subscript np.floating
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
