@@ -1,11 +1,15 @@
 PYTHON ?= python3
 MODEL ?= pendulum
+OVERLAY ?= accelerator
 
 # Recipes read these from the environment, where spaces and quotes in a path survive.
-export MODEL DATA RUN
+export MODEL DATA RUN OVERLAY
 
 BIN := .venv/bin
 SETUP := .venv/.installed
+TOOLS := .venv/tools
+CONDA := $(firstword $(foreach name,micromamba mamba conda,$(if $(shell command -v $(name)),$(name))))
+LAST_RUN := runs/.last
 LOCK := requirements.lock
 DEEPXDE := build/peers/deepxde
 DEEPXDE_LOCK := benchmarks/peers/deepxde.txt
@@ -16,6 +20,7 @@ SIMULATED_PENDULUM = $(or $(SIMULATED),build/simulated-pendulum.csv)
 SIMULATED_BLOCK = $(or $(SIMULATED),build/simulated-block.npz)
 SIMULATED :=
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1
+PYTEST := $(ONE_THREAD) $(BIN)/pytest -n 2
 PIP := -m pip --disable-pip-version-check
 
 # $(call environment,FOLDER): make a virtual environment, unless a working one is there.
@@ -47,7 +52,7 @@ build/lock/bin/python $(PIP) freeze --all --exclude-editable --exclude pip >buil
 rm -rf build/lock
 endef
 
-.PHONY: help setup train-quant test lock clean
+.PHONY: help setup tools train-quant overlay synth sim registers lint test lock clean
 .DELETE_ON_ERROR:
 
 help:
@@ -73,6 +78,20 @@ $(SETUP): $(LOCK) pyproject.toml
 	@$(BIN)/python $(PIP) install --quiet --no-deps --no-build-isolation --editable .
 	@touch $@
 
+tools: $(TOOLS)/.installed
+
+$(TOOLS)/.installed: | $(SETUP)
+ifdef CONDA
+	@echo "Installing Verilator and yosys from conda-forge into $(TOOLS)."
+	@rm -rf $(TOOLS)
+	@$(CONDA) create --yes --quiet --prefix "$(CURDIR)/$(TOOLS)" --override-channels --channel conda-forge \
+	    verilator=5.052 yosys=0.69 ccache
+	@touch $@
+else
+	@echo "There is no micromamba, mamba or conda to install Verilator and yosys with, so the benches use" \
+	    "the system's programs. Icarus Verilog is enough to simulate: apt install iverilog."
+endif
+
 $(DEEPXDE)/.installed: $(DEEPXDE_LOCK)
 	$(call install,$(DEEPXDE),$(DEEPXDE_LOCK))
 	@touch $@
@@ -96,15 +115,42 @@ train-quant: $(SETUP)
 	elif [ -e "$$DATA" ]; then set -- "$$DATA"; \
 	else eval "set -- $$DATA"; fi; \
 	$(BIN)/edgepinn fit "$$MODEL" "$$@" --out "$$run" $(FIT_ARGS); \
-	$(BIN)/edgepinn quantize "$$run" $(QUANT_ARGS)
+	$(BIN)/edgepinn quantize "$$run" $(QUANT_ARGS); \
+	mkdir -p runs; printf '%s\n' "$$run" >$(LAST_RUN)
 
-test: $(SETUP)
+# Sets the shell's `run` to RUN, or to the last run of train-quant, which it makes if there is none.
+define last_run
+run=$$RUN; \
+if [ -z "$$run" ]; then \
+    [ -f $(LAST_RUN) ] && [ -d "$$(cat $(LAST_RUN))" ] || $(MAKE) --no-print-directory train-quant; \
+    run=$$(cat $(LAST_RUN)); \
+fi
+endef
+
+overlay: $(SETUP)
+	@set -e; \
+	if [ "$$OVERLAY" = capture ]; then set --; else $(last_run); set -- "$$run"; fi; \
+	$(BIN)/edgepinn overlay --overlay "$$OVERLAY" $(OVERLAY_ARGS) -- "$$@"
+
+synth: tools
+	@set -e; $(last_run); $(BIN)/edgepinn compile --synthesize $(COMPILE_ARGS) -- "$$run"
+
+sim: tools
+	$(PYTEST) tests/hw
+
+registers: $(SETUP)
+	$(BIN)/python -m edgepinn.board.registers
+
+lint: $(SETUP)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(ONE_THREAD) $(BIN)/pytest -n 2
 
+test: lint tools
+	$(PYTEST)
+
+bench-accelerator bench-capture bench-overlay: tools
 bench-ode: $(DEEPXDE)/.installed
 bench-pde: $(DEEPXDE)/.installed $(JINNS)/.installed
 

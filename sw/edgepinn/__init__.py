@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from edgepinn.errors import DataError, EdgepinnError, FitError, ModelError, QuantizeError, RunError
 
 if TYPE_CHECKING:
-    from edgepinn.api import fit, infer, predict, quantize
+    from edgepinn.api.fitting import fit, infer, predict, quantize
     from edgepinn.model import check_file as check
     from edgepinn.model import load_model, parse_model
     from edgepinn.run.fitted import Run
@@ -34,7 +34,12 @@ __all__ = [
 ]
 
 _HOMES = {
-    **{name: f"api:{name}" for name in ("fit", "predict", "quantize", "infer")},
+    **{name: f"api.fitting:{name}" for name in ("fit", "predict", "quantize", "infer")},
+    **{name: f"api.recordings:{name}" for name in ("convert", "view")},
+    **{name: f"api.thermal:{name}" for name in ("calibrate", "fuse", "plan")},
+    "compile": "api.compiling:compile",
+    "overlay": "api.overlays:overlay",
+    "record": "api.boards:record",
     **{name: f"model:{name}" for name in ("load_model", "parse_model")},
     "check": "model:check_file",
     "Run": "run.fitted:Run",

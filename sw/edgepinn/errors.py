@@ -23,3 +23,19 @@ class QuantizeError(EdgepinnError):
 
 class RunError(EdgepinnError):
     """A run folder is missing, damaged, of a later format, or not a run."""
+
+
+class CompileError(EdgepinnError):
+    """A network cannot be turned into hardware, or an overlay cannot be built."""
+
+
+class ToolError(EdgepinnError):
+    """A simulator or a synthesis program is missing, or failed."""
+
+
+class BoardError(EdgepinnError):
+    """An overlay is the wrong one, or it or a sensor does not answer."""
+
+
+class CalibrationError(EdgepinnError):
+    """The cameras' views or clocks cannot be brought into agreement."""

@@ -1,6 +1,5 @@
-"""The public functions. Each command of the command line is one call of its namesake."""
+"""From a model and its logs to a quantized network, and running either."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cache
@@ -11,6 +10,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from edgepinn import folder, quantization, runtime
+from edgepinn.api.arguments import Place, Value
 from edgepinn.data import VideoOptions, read_fields, read_measurements, read_points, write_table
 from edgepinn.data.measurements import Measurements
 from edgepinn.errors import DataError, RunError
@@ -31,10 +31,6 @@ from edgepinn.run.storage import load_run, write_report, write_run
 
 if TYPE_CHECKING:
     import pandas
-
-Place = str | os.PathLike[str]
-Value = float | str
-"""A number in SI, or text with a unit, such as "30cm"."""
 
 PAGE = "report.html"
 OWN_FILES = (PAGE, *storage.FILES, *runtime.FILES)

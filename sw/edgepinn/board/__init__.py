@@ -1,0 +1,1 @@
+"""Drivers for the overlay, and the register maps that they share with the RTL."""

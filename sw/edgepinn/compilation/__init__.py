@@ -1,0 +1,1 @@
+"""From model.onnx, through FINN, to the accelerator's RTL."""

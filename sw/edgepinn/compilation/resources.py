@@ -1,0 +1,19 @@
+"""What a design takes of a 7-series chip, and what the PYNQ-Z1's has."""
+
+from dataclasses import astuple, dataclass
+
+
+@dataclass(frozen=True)
+class Resources:
+    luts: int = 0
+    """With those that serve as memory or as shift registers."""
+    flip_flops: int = 0
+    dsps: int = 0
+    bram18: int = 0
+    """A 36-kbit block counts as two."""
+
+    def __add__(self, other: "Resources") -> "Resources":
+        return Resources(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+
+XC7Z020 = Resources(luts=53_200, flip_flops=106_400, dsps=220, bram18=280)

@@ -1,0 +1,1 @@
+"""Simulated hardware, and simulated things for it to look at."""
