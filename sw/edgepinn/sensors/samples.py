@@ -1,6 +1,7 @@
 """What the capture hardware delivers, still raw. Stamps are microseconds on the board's one time base."""
 
 import enum
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +10,10 @@ from numpy.typing import NDArray
 from edgepinn.arrays import Ints
 
 Words = NDArray[np.uint16]
+Kelvin = NDArray[np.float32]
 
 MICROSECOND = 1e-6
+ZERO_CELSIUS = 273.15
 
 
 class Fault(enum.IntFlag):
@@ -27,6 +30,8 @@ class Fault(enum.IntFlag):
     BLOCKED_WRITE = 128  # the guard stopped a forbidden write
     SILENT = 256  # the sensor answers but has no new data
     LOST_ARBITRATION = 512
+    UNTRIGGERED = 1024  # the camera ignored the trigger, and runs at its own phase
+    RESTARTED = 2048  # the sensor had lost its settings, and was given them again
 
     @property
     def names(self) -> list[str]:
@@ -98,6 +103,15 @@ class ImuSamples:
     stamps: Ints
     flags: Words
     registers: NDArray[np.uint8]  # 46 a row: 0x08 to 0x35
+
+    @classmethod
+    def join(cls, parts: "Iterable[ImuSamples]") -> "ImuSamples":
+        parts = [cls(np.empty(0, np.int64), np.empty(0, np.uint16), np.empty((0, 46), np.uint8)), *parts]
+        return cls(
+            np.concatenate([part.stamps for part in parts]),
+            np.concatenate([part.flags for part in parts]),
+            np.concatenate([part.registers for part in parts]),
+        )
 
     def __len__(self) -> int:
         return len(self.stamps)
