@@ -15,6 +15,8 @@ DEEPXDE := build/peers/deepxde
 DEEPXDE_LOCK := benchmarks/peers/deepxde.txt
 JINNS := build/peers/jinns
 JINNS_LOCK := benchmarks/peers/jinns.txt
+ALKAID := build/peers/alkaid
+ALKAID_LOCK := benchmarks/peers/alkaid.txt
 # SIMULATED= names another file for the simulated data of train-quant, whichever the model.
 SIMULATED_PENDULUM = $(or $(SIMULATED),build/simulated-pendulum.csv)
 SIMULATED_BLOCK = $(or $(SIMULATED),build/simulated-block.npz)
@@ -100,6 +102,10 @@ $(JINNS)/.installed: $(JINNS_LOCK)
 	$(call install,$(JINNS),$(JINNS_LOCK))
 	@touch $@
 
+$(ALKAID)/.installed: $(ALKAID_LOCK)
+	$(call install,$(ALKAID),$(ALKAID_LOCK))
+	@touch $@
+
 # DATA is one path if there is such a file; otherwise it is a list, with the shell's quotes and wildcards.
 train-quant: $(SETUP)
 	@set -e; \
@@ -153,6 +159,7 @@ test: lint tools
 bench-accelerator bench-capture bench-overlay: tools
 bench-ode: $(DEEPXDE)/.installed
 bench-pde: $(DEEPXDE)/.installed $(JINNS)/.installed
+bench-accelerator: $(ALKAID)/.installed tools
 
 bench-%: benchmarks/%.py $(SETUP)
 	$(BIN)/python -m benchmarks.$*
@@ -161,6 +168,7 @@ lock:
 	$(call relock,$(LOCK),--editable '.[dev]')
 	$(call relock,$(DEEPXDE_LOCK),deepxde torch)
 	$(call relock,$(JINNS_LOCK),jinns)
+	$(call relock,$(ALKAID_LOCK),alkaid)
 
 clean:
 	rm -rf build dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
