@@ -159,7 +159,7 @@ test: lint tools
 bench-accelerator bench-capture bench-overlay: tools
 bench-ode: $(DEEPXDE)/.installed
 bench-pde: $(DEEPXDE)/.installed $(JINNS)/.installed
-bench-accelerator: $(ALKAID)/.installed tools
+bench-accelerator: $(ALKAID)/.installed
 
 bench-%: benchmarks/%.py $(SETUP)
 	$(BIN)/python -m benchmarks.$*
