@@ -28,6 +28,8 @@ from edgepinn.errors import RunError
 
 MANIFEST = "run.json"
 FORMAT = "edgepinn-run"
+IMPORTED = "imported_from"
+"""The manifest's key in a run that `compile` made from a QONNX file, and that holds no fit."""
 
 _STAGING = ".edgepinn-staging"
 _COMMIT = ".edgepinn-commit"

@@ -68,6 +68,10 @@ def load_run(path: str | os.PathLike[str]) -> Run:
     place = folder.open_run(path)
     with _readable(place):
         manifest = json.loads((place / folder.MANIFEST).read_bytes())
+        if folder.IMPORTED in manifest:
+            raise RunError(
+                f"{place} was compiled from a QONNX file and holds no fit; run it with `edgepinn infer`"
+            )
         if manifest["version"] != VERSION:
             raise RunError(
                 f"{place}: this run has format version {manifest['version']}, and this edgepinn reads version "

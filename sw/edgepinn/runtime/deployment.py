@@ -146,7 +146,11 @@ class Deployment:
         return self.decode(inside, self.network(self.encode(inside))), out_of_range
 
     def run(
-        self, inputs: Floats, as_measured: bool = False, evaluate: Evaluation | None = None
+        self,
+        inputs: Floats,
+        as_measured: bool = False,
+        evaluate: Evaluation | None = None,
+        block_rows: int = BLOCK_ROWS,
     ) -> tuple[Floats, Mask]:
         """Outputs (rows, outputs) and out-of-range flags (rows,), by the integer reference or `evaluate`.
 
@@ -163,8 +167,8 @@ class Deployment:
         after = np.array([zeros.get(port.name, 0.0) for port in sensed])
         outputs = np.empty((len(inputs), len(self.outputs)))
         out_of_range = np.empty(len(inputs), dtype=np.bool_)
-        for start in range(0, len(inputs), BLOCK_ROWS):
-            block = slice(start, start + BLOCK_ROWS)
+        for start in range(0, len(inputs), block_rows):
+            block = slice(start, start + block_rows)
             values, out_of_range[block] = (evaluate or self.evaluate)(inputs[block] - before)
             outputs[block] = values + after
         return outputs, out_of_range

@@ -24,12 +24,12 @@ FILES = (ONNX_FILE, DEPLOYMENT_FILE, FLOAT_FILE)
 Parsed = TypeVar("Parsed")
 
 
-def missing(path: Path) -> RunError:
-    return RunError(f"{path}: no such file; run `edgepinn quantize {path.parent}` first")
+def missing(path: Path, command: str = "quantize") -> RunError:
+    return RunError(f"{path}: no such file; run `edgepinn {command} {path.parent}` first")
 
 
-def damaged(path: Path, cause: object) -> RunError:
-    return RunError(f"{path}: the file is damaged ({cause}); run `edgepinn quantize {path.parent}` again")
+def damaged(path: Path, cause: object, command: str = "quantize") -> RunError:
+    return RunError(f"{path}: the file is damaged ({cause}); run `edgepinn {command} {path.parent}` again")
 
 
 def digest(content: Any) -> str:
@@ -41,15 +41,15 @@ def write_document(path: Path, content: Any) -> None:
     path.write_text(json.dumps(document) + "\n", encoding="utf-8")
 
 
-def read_document(path: Path, parse: Callable[[Any], Parsed]) -> Parsed:
-    """`parse` of the content. Anything wrong with the file, or that `parse` refuses, is a `RunError`."""
+def read_document(path: Path, parse: Callable[[Any], Parsed], command: str = "quantize") -> Parsed:
+    """`parse` of the content. Anything wrong is a `RunError` that names the `command` that writes the file."""
     try:
         document = json.loads(path.read_text(encoding="utf-8"))
         version = _exactly(int, document["format_version"])
         if version > FORMAT_VERSION:
             raise RunError(
                 f"{path}: format {version} is later than the {FORMAT_VERSION} that this edgepinn reads; "
-                "upgrade edgepinn, or quantize again with this one"
+                f"upgrade edgepinn, or {command} again with this one"
             )
         if version < 1:
             raise ValueError(f"there is no format {version}")
@@ -57,13 +57,13 @@ def read_document(path: Path, parse: Callable[[Any], Parsed]) -> Parsed:
             raise ValueError("its checksum does not match")
         return parse(document["content"])
     except (FileNotFoundError, NotADirectoryError):
-        raise missing(path) from None
+        raise missing(path, command) from None
     except OSError as error:
         raise RunError(f"{path}: {error.strerror}; check that it is a file that you may read") from None
     except KeyError as error:
-        raise damaged(path, f"{error} is missing") from None
+        raise damaged(path, f"{error} is missing", command) from None
     except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
-        raise damaged(path, error) from None
+        raise damaged(path, error, command) from None
 
 
 def describe(deployment: Deployment) -> dict[str, Any]:

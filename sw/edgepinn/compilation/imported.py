@@ -1,0 +1,63 @@
+"""A deployment for a QONNX file that has none, and how far its integers are from that file."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+from qonnx.core.modelwrapper import ModelWrapper
+from qonnx.core.onnx_exec import execute_onnx
+from qonnx.transformation.change_batchsize import ChangeBatchSize
+from qonnx.transformation.infer_shapes import InferShapes
+
+from edgepinn.compilation.dataflow import Dataflow
+from edgepinn.compilation.extraction import extract_network, is_our_export
+from edgepinn.compilation.recognition import quantizer
+from edgepinn.compilation.result import Difference
+from edgepinn.errors import CompileError
+from edgepinn.runtime import Deployment, InputPort, OutputPort
+
+CHECKED_ROWS = 10_000
+MOST_ERROR = 0.01
+
+
+def import_deployment(name: str, model: ModelWrapper, dataflow: Dataflow) -> tuple[Deployment, Difference]:
+    """A user's ports are x0, x1, ... over the input quantizer's range, and y0, y1, ...; ours keep their own."""
+    network = extract_network(model)
+    step, bits = quantizer(network, network.find_consumer(network.graph.input[0].name))
+    half = step * (1 << (bits - 1))
+    deployment = Deployment(
+        name,
+        "field",
+        tuple(InputPort(f"x{n}", "1", -half, half) for n in range(dataflow.network.shape[0])),
+        tuple(OutputPort(f"y{n}", "1", scale) for n, scale in enumerate(dataflow.output_scales.tolist())),
+        dataflow.network,
+    )
+    difference = _difference(deployment, network, half)
+    if not difference.rms <= MOST_ERROR:
+        raise CompileError(
+            f"in integers its outputs would be off by {difference.rms:.1%} of their range (RMS), and the limit is "
+            f"{MOST_ERROR:.0%}; give its input, tables and weights more bits, and its input narrow_range=True"
+        )
+    return (_with_our_ports(deployment, model) if is_our_export(model) else deployment), difference
+
+
+def _difference(deployment: Deployment, network: ModelWrapper, half: float) -> Difference:
+    rows = (
+        np.random.default_rng(0)
+        .uniform(-half, half, (CHECKED_ROWS, len(deployment.inputs)))
+        .astype(np.float32)
+    )
+    network = network.transform(ChangeBatchSize(CHECKED_ROWS)).transform(InferShapes())
+    expected = execute_onnx(network, {network.graph.input[0].name: rows})[network.graph.output[0].name]
+    spans = np.ptp(expected, axis=0) / 2
+    errors = np.abs(deployment.run(rows.astype(np.float64))[0] - expected) / np.where(spans > 0, spans, 1)
+    return Difference(len(rows), float(np.sqrt((errors**2).mean(axis=0)).max()), float(errors.max()))
+
+
+def _with_our_ports(deployment: Deployment, model: ModelWrapper) -> Deployment:
+    name, kind, inputs, outputs, zeros = (
+        json.loads(model.get_metadata_prop(f"edgepinn.{key}"))
+        for key in ("name", "kind", "inputs", "outputs", "zeros")
+    )
+    ports = tuple(InputPort(**port) for port in inputs), tuple(OutputPort(**port) for port in outputs)
+    return replace(deployment, name=name, kind=kind, inputs=ports[0], outputs=ports[1], zeros=zeros)
