@@ -6,16 +6,27 @@ The public names load on first use, so that the board, which has only NumPy, can
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from edgepinn.errors import DataError, EdgepinnError, FitError, ModelError, QuantizeError, RunError
+from edgepinn.errors import (
+    BoardError,
+    DataError,
+    EdgepinnError,
+    FitError,
+    ModelError,
+    QuantizeError,
+    RunError,
+)
 
 if TYPE_CHECKING:
+    from edgepinn.api.boards import open_board, record, selftest
     from edgepinn.api.fitting import fit, infer, predict, quantize
+    from edgepinn.api.recordings import convert, view
     from edgepinn.model import check_file as check
     from edgepinn.model import load_model, parse_model
     from edgepinn.run.fitted import Run
     from edgepinn.run.storage import load_run
 
 __all__ = [
+    "BoardError",
     "DataError",
     "EdgepinnError",
     "FitError",
@@ -24,13 +35,18 @@ __all__ = [
     "Run",
     "RunError",
     "check",
+    "convert",
     "fit",
     "infer",
     "load_model",
     "load_run",
+    "open_board",
     "parse_model",
     "predict",
     "quantize",
+    "record",
+    "selftest",
+    "view",
 ]
 
 _HOMES = {
@@ -39,7 +55,7 @@ _HOMES = {
     **{name: f"api.thermal:{name}" for name in ("calibrate", "fuse", "plan")},
     "compile": "api.compiling:compile",
     "overlay": "api.overlays:overlay",
-    "record": "api.boards:record",
+    **{name: f"api.boards:{name}" for name in ("open_board", "record", "selftest")},
     **{name: f"model:{name}" for name in ("load_model", "parse_model")},
     "check": "model:check_file",
     "Run": "run.fitted:Run",

@@ -1,12 +1,9 @@
 """Runs to render, and a real browser to open them in."""
 
-import os
-import shutil
 from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
-from selenium import webdriver
 
 from edgepinn.data.measurements import ColumnReading, Measurements, Record, Series
 from edgepinn.fitting.engine import FitOptions, fit_model
@@ -15,17 +12,7 @@ from edgepinn.quantization.result import Agreement, OutputError, QuantizeResult,
 from edgepinn.report import render_report
 from edgepinn.run.fitted import run_of
 from edgepinn.runtime import InputPort
-
-FLAGS = (
-    "--headless",
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--window-size=1200,900",
-)
+from tests.browser import browser as browser
 
 
 @pytest.fixture(scope="session")
@@ -88,25 +75,6 @@ def quantization():
             warnings=("the amplitude drifts",),
         )
     )
-
-
-@pytest.fixture(scope="session")
-def browser():
-    programs = {name: shutil.which(name) for name in ("chromium", "chromedriver")}
-    if missing := [name for name, path in programs.items() if path is None]:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"not on PATH: {', '.join(missing)}")
-    options = webdriver.ChromeOptions()
-    options.binary_location = programs["chromium"]
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    for flag in FLAGS + ("--no-sandbox",) * is_root:
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with pytest.MonkeyPatch.context() as patch:
-        # Given a driver's path, Selenium looks for none; this forbids a download besides.
-        patch.setenv("SE_OFFLINE", "true")
-        driver = webdriver.Chrome(options, webdriver.ChromeService(programs["chromedriver"]))
-    with driver:
-        yield driver
 
 
 @pytest.fixture

@@ -13,6 +13,13 @@ AsMeasured = Annotated[
     bool, typer.Option("--as-measured", help="Values as the sensor reads them, with its zero.")
 ]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+Emissivity = Annotated[float | None, typer.Option(metavar="E", help="The surface's; 0.95 for matt paint.")]
+Reflected = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TEMPERATURE", help="Of what the surface mirrors, as 23degC; by default the room's."
+    ),
+]
 Texts = list[str] | None
 
 

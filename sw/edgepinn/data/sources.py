@@ -12,8 +12,10 @@ from numpy.typing import ArrayLike
 
 from edgepinn.data import archives, frames
 from edgepinn.data.delimited import read_delimited
+from edgepinn.data.recordings import read_swing
 from edgepinn.data.table import Table, check_size
 from edgepinn.errors import DataError
+from edgepinn.sensors.recording import is_recording
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Mapping[str, ArrayLike] | ArrayLike
 
@@ -44,6 +46,8 @@ def read_table(source: Any, name: str = "data", verbatim: bool = False) -> Table
 
 
 def _read_file(path: Path, label: str, verbatim: bool) -> Table:
+    if is_recording(path):
+        return read_swing(path, label)
     check_size(label, size=path.stat().st_size)
     suffix = path.suffix.lower()
     if suffix in _UNREAD:

@@ -1,5 +1,7 @@
 """One camera's stream of subpages as temperatures, and as whole images."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from edgepinn.arrays import Ints, Mask
@@ -10,14 +12,21 @@ from edgepinn.sensors.samples import MICROSECOND, Kelvin, Subpages
 from edgepinn.sensors.setup import Camera, check_surface
 
 
+class _Half(NamedTuple):
+    stamp: int
+    number: int
+    control: int
+    kelvin: Kelvin
+
+
 class Imager:
     """Converts for either kind of camera. Raises a `DataError` if the calibration is missing or damaged."""
 
     def __init__(self, camera: Camera, emissivity: float, reflected: float | None = None) -> None:
         check_surface(emissivity, reflected)
-        self._surface = emissivity, reflected
+        self.emissivity, self.reflected = emissivity, reflected
         self._mlx90640: Mlx90640 | None = None
-        self._waiting: tuple[int, int, int, Kelvin] | None = None
+        self._waiting: _Half | None = None
         if camera.kind == "mlx90640":
             if camera.eeprom is None:
                 raise DataError("it did not answer when the recording began, so it has no calibration")
@@ -25,7 +34,7 @@ class Imager:
 
     def convert(self, subpages: Subpages) -> tuple[Mask, Kelvin]:
         """Which subpages hold a measurement, and the temperatures of those, with NaN for the pixels they lack."""
-        kelvin = (self._mlx90640 or amg8833).convert(subpages, *self._surface)
+        kelvin = (self._mlx90640 or amg8833).convert(subpages, self.emissivity, self.reflected)
         kept = ~np.isnan(kelvin).all(axis=(1, 2))
         return kept, kelvin if kept.all() else kelvin[kept]
 
@@ -40,11 +49,12 @@ class Imager:
         stamps, images = [], np.empty((len(kelvin) // 2 + 1, *kelvin.shape[1:]), np.float32)
         columns = (column[kept].tolist() for column in (subpages.stamps, subpages.numbers, subpages.controls))
         for stamp, number, control, half in zip(*columns, kelvin, strict=True):
-            earlier, self._waiting = self._waiting, (stamp, number, control, half)
-            if earlier and earlier[1] != number and is_chess(earlier[2]) == is_chess(control):
-                if 0 <= (stamp - earlier[0]) * MICROSECOND * subpage_rate(control) < 2:
-                    np.fmax(earlier[3], half, out=images[len(stamps)])
-                    stamps.append((earlier[0] + stamp) // 2)
+            earlier, self._waiting = self._waiting, _Half(stamp, number, control, half)
+            if earlier and earlier.number != number and is_chess(earlier.control) == is_chess(control):
+                periods = (stamp - earlier.stamp) * MICROSECOND * subpage_rate(control)
+                if 0 <= periods < 2:
+                    np.fmax(earlier.kelvin, half, out=images[len(stamps)])
+                    stamps.append((earlier.stamp + stamp) // 2)
                     self._waiting = None
         return np.array(stamps, np.int64), _fill(images[: len(stamps)], self._mlx90640.bad)
 

@@ -18,6 +18,7 @@ from edgepinn.sensors.samples import CaptureSet, ImuSamples, Subpages
 from edgepinn.sensors.setup import Setup
 
 SETUP, SETS, IMU, FIRST_CAMERA = 1, 2, 3, 4
+NO_SKEW = -1
 _CDR = b"\0\1\0\0"  # little-endian
 _FRAMING = [*mcap.MESSAGE_FIELDS, ("encoding", "V4")]
 _KEY = 11  # a record's opcode, length and channel
@@ -29,8 +30,15 @@ class Block:
     """The samples of a stretch of time."""
 
     subpages: tuple[Subpages, ...]  # of each camera
-    sets: np.ndarray  # with the fields stamp, sequence, lost and faults
+    sets: np.ndarray  # with the fields stamp, sequence, lost, skew and faults
     imu: ImuSamples
+
+    def between(self, first: int, last: int) -> "Block":
+        def inside(stamps: np.ndarray) -> np.ndarray:
+            return (first <= stamps) & (stamps <= last)
+
+        subpages = tuple(own[inside(own.stamps)] for own in self.subpages)
+        return Block(subpages, self.sets[inside(self.sets["stamp"])], self.imu[inside(self.imu.stamps)])
 
 
 @dataclass
@@ -65,8 +73,8 @@ class Channels:
     def __init__(self, setup: Setup) -> None:
         stamp, flags = ("stamp", "<i8"), ("flags", "<u2")
         # A message cannot hold an array of no elements.
-        self._buses = max(len(setup.cameras), 1)
-        sets = [stamp, ("sequence", "<u4"), ("lost", "<u4"), ("faults", "<u2", self._buses)]
+        buses = max(len(setup.cameras), 1)
+        sets = [stamp, ("sequence", "<u4"), ("lost", "<u4"), ("skew", "<i4"), ("faults", "<u2", buses)]
         imu = [
             (name, kind.base.str, *kind.shape) for name in REGISTERS.names or () for kind in [REGISTERS[name]]
         ]
@@ -106,7 +114,10 @@ class Channels:
                     one.stamp, one.uncertainty, one.flags, one.number, one.control, one.words
                 )
                 messages.append((one.stamp, channel.number, record))
-            record = self._sets.encode(item.stamp, item.sequence % 2**32, item.lost, item.faults or (0,))
+            skew = NO_SKEW if (span := item.skew) is None else min(span, 2**31 - 1)
+            record = self._sets.encode(
+                item.stamp, item.sequence % 2**32, item.lost, skew, item.faults or (0,)
+            )
             messages.append((item.stamp, SETS, record))
         return messages
 
@@ -131,7 +142,7 @@ class Channels:
         registers = imu.view(np.uint8).reshape(-1, imu.itemsize)[:, -REGISTERS.itemsize :]
         return Block(
             tuple(Subpages(*(rows[name].copy() for name in columns)) for rows in cameras),
-            sets[["stamp", "sequence", "lost", "faults"]],
+            sets[["stamp", "sequence", "lost", "skew", "faults"]],
             ImuSamples(imu["stamp"].copy(), imu["flags"].copy(), registers.copy()),
         )
 

@@ -23,6 +23,7 @@ VBE, GAIN, PTAT, VDD, CP = 0x300, 0x30A, 0x320, 0x32A, (0x308, 0x328)  # RAM add
 INVALID = 0x7FFF
 OPEN_AIR = 8  # K by which the die is warmer than the room
 _CHESS = 0x1000
+_CACHED = 128  # subpages whose arrays stay in the processor's cache
 _NO_IMAGE = np.full(PIXELS, np.nan, np.float32)
 
 
@@ -72,7 +73,8 @@ def _table(calibration: Calibration, chess: bool, number: int) -> _Table:
     ]
     inputs = np.array([VBE, GAIN, PTAT, VDD, CP[number], *range(32 * number, PIXELS, 64)], np.intp)
     cp_offset = calibration.cp_offset[number] + c1 * number
-    return _Table(pixels, inverse_alpha, -np.array(terms) * inverse_alpha, inputs, cp_offset)
+    scaled = (-np.array(terms) * inverse_alpha).astype(np.float32)
+    return _Table(pixels, inverse_alpha.astype(np.float32), scaled, inputs, cp_offset)
 
 
 class Mlx90640:
@@ -91,27 +93,31 @@ class Mlx90640:
             for chess in (False, True)
             for number in (0, 1)
         }
-        self._slope = float(calibration.ks_to[1])
         self._knots, self._sensitivities = sensitivity_curve(calibration)
+        self._basic_range = self._knots[1:3].tolist()
+        # As arrays, which NumPy takes in half the time of numbers.
+        self._slope = np.array(calibration.ks_to[1], np.float32)
+        self._intercept = np.array(1 - calibration.ks_to[1] * ZERO_CELSIUS, np.float32)
 
     @np.errstate(all="ignore")
     def convert(self, subpages: Subpages, emissivity: float, reflected: float | None = None) -> Kelvin:
         images = np.full((len(subpages), PIXELS), np.nan, np.float32)
+        counts = subpages.words.view(np.int16)
         modes = subpages.controls.astype(np.int64) << 1 | subpages.numbers & 1
         modes[subpages.flags & np.uint16(SPOILED) != 0] = -1
         for mode in set(modes.tolist()) - {-1}:
             table = self._tables[is_chess(mode >> 1), mode & 1]
             chosen = np.flatnonzero(modes == mode)
-            # Slices of this size stay in the processor's cache.
-            for start in range(0, len(chosen), 64):
-                rows = chosen[start : start + 64]
-                counts = subpages.words[rows].view(np.int16)
-                inputs = counts[:, table.inputs].astype(np.float64).T
-                valid, gain, factors, background = self._die(table, mode >> 1, inputs, emissivity, reflected)
-                gain[~valid | (inputs == INVALID).any(axis=0)] = np.nan
-                signal = counts.take(table.pixels, axis=1) * table.inverse_alpha * gain[:, None]
-                signal += np.array(factors).T @ table.terms
-                images[rows[:, None], table.pixels] = self._solve(signal, background[:, None])
+            inputs = counts[chosen[:, None], table.inputs].astype(np.float64).T
+            valid, shared = self._die(table, mode >> 1, inputs, emissivity, reflected)
+            valid &= (inputs != INVALID).all(axis=0)
+            chosen, shared = chosen[valid], np.array(shared, np.float32).T[valid]
+            for start in range(0, len(chosen), _CACHED):
+                rows, part = chosen[start : start + _CACHED], shared[start : start + _CACHED]
+                own = counts[rows].take(table.pixels, axis=1)
+                images[rows[:, None], table.pixels] = self._pixels(
+                    table, own, part, part[:, -2:-1], part[:, -1:]
+                )
         return images.reshape(-1, *SHAPE)
 
     @np.errstate(all="ignore")
@@ -123,38 +129,58 @@ class Mlx90640:
         image = _NO_IMAGE.copy()
         counts = words.view(np.int16)
         inputs = counts[table.inputs].tolist()
-        if INVALID not in inputs and min(inputs[:3]) > 0:
-            valid, gain, factors, background = self._die(table, control, inputs, emissivity, reflected)
-            if valid:
-                signal = counts[table.pixels] * table.inverse_alpha * gain + np.dot(factors, table.terms)
-                image[table.pixels] = self._solve(signal, background)
+        try:
+            valid, numbers = self._die(table, control, inputs, emissivity, reflected)
+        except ZeroDivisionError:
+            valid = False
+        if valid and INVALID not in inputs:
+            shared = np.array(numbers, np.float32)
+            image[table.pixels] = self._pixels(
+                table, counts[table.pixels], shared, shared[-2, ...], shared[-1, ...]
+            )
         return image.reshape(SHAPE)
 
     def _die(
         self, table: _Table, control: int, inputs: Any, emissivity: float, reflected: float | None
-    ) -> tuple[Any, Any, list[Any], Any]:
-        """What all pixels of a subpage share, from its auxiliary words: numbers, or arrays for many subpages."""
+    ) -> tuple[Any, tuple[Any, ...]]:
+        """What a subpage's pixels share, from its auxiliary words: numbers, or arrays for many subpages.
+
+        That is whether it is valid; then the factors of the table's terms, the gain and the background.
+        """
         c = self.calibration
         vbe, gain_word, ptat, vdd, cp = inputs[:5]
         dv = (vdd * 2.0 ** (c.resolution - (control >> 10 & 3)) - c.vdd_25) / c.k_vdd
         dt = (2**18 * ptat / (ptat * c.alpha_ptat + vbe) / (1 + c.kv_ptat * dv) - c.ptat_25) / c.kt_ptat
         # Well outside the ratings, so that only words that are no measurement fail.
-        valid = (abs(dv) < 1) & (abs(dt) < 125) & (vbe > 0) & (gain_word > 0) & (ptat > 0)
+        valid = (abs(dv) < 1) & (abs(dt) < 125) & (gain_word > 0)
         gain = c.gain / gain_word
         cp = cp * gain - table.cp_offset * (1 + c.cp_kta * dt) * (1 + c.cp_kv * dv)
         die = dt + (25 + ZERO_CELSIUS)
         around = (die - OPEN_AIR if reflected is None else reflected) ** 4
+        background = around - (around - die**4) / emissivity
         scale = 1 / (emissivity * (1 + c.ks_ta * dt))
-        factors = [scale, scale * dt, scale * dv, scale * dt * dv, scale * cp]
-        return valid, gain * scale, factors, around - (around - die**4) / emissivity
+        return valid, (scale, scale * dt, scale * dv, scale * dt * dv, scale * cp, scale * gain, background)
 
-    def _solve(self, signal: Floats, background: Any) -> Floats:
-        """T^4 = signal / sensitivity(T) + background, by the datasheet's three passes."""
-        kelvin = np.sqrt(np.sqrt(signal + background))
-        kelvin = np.sqrt(
-            np.sqrt(signal / (self._slope * kelvin + (1 - self._slope * ZERO_CELSIUS)) + background)
-        )
-        return np.sqrt(np.sqrt(signal / np.interp(kelvin, self._knots, self._sensitivities) + background))
+    def _pixels(
+        self, table: _Table, counts: np.ndarray, shared: Floats, gain: Floats, background: Floats
+    ) -> Kelvin:
+        """T^4 = signal / sensitivity(T) + background, by the datasheet's three passes, in place."""
+        signal = counts.astype(np.float32)
+        signal *= table.inverse_alpha
+        signal *= gain
+        signal += shared[..., :-2].dot(table.terms)
+        kelvin = signal + background
+        for last in (False, True):
+            np.sqrt(np.sqrt(kelvin, kelvin), kelvin)
+            low, high = self._basic_range
+            if last and not (low <= kelvin.item(kelvin.argmin()) and kelvin.item(kelvin.argmax()) <= high):
+                kelvin[...] = np.interp(kelvin, self._knots, self._sensitivities)
+            else:
+                kelvin *= self._slope
+                kelvin += self._intercept
+            np.divide(signal, kelvin, kelvin)
+            kelvin += background
+        return np.sqrt(np.sqrt(kelvin, kelvin), kelvin)
 
 
 def sensitivity_curve(calibration: Calibration) -> tuple[Floats, Floats]:

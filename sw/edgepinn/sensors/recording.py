@@ -1,5 +1,6 @@
 """Reading a recording in blocks, in constant memory."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ class Readings:
     kelvin: Kelvin
 
 
-def is_recording(path: str | Path) -> bool:
+def is_recording(path: str | os.PathLike[str]) -> bool:
     """Whether `path` is an MCAP file, by its name or its first bytes."""
     path = Path(path)
     if not path.is_file():
@@ -39,7 +40,7 @@ def is_recording(path: str | Path) -> bool:
 class Recording:
     """A file that `record` wrote. `warnings` gathers what reading it has found wrong so far."""
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         self.warnings: list[str] = []
         with self._open() as file:
@@ -81,6 +82,9 @@ class Recording:
                 yield first, self._channels.decode(b"".join(parts))
             self._report(file, position, damaged)
 
+    def block_at(self, position: int, size: int) -> Block:
+        return next((block for _, block in self.blocks_from(position, size)), self._channels.decode(b""))
+
     def imu(self) -> ImuSamples:
         return ImuSamples.join(block.imu for block in self.blocks())
 
@@ -95,6 +99,9 @@ class Recording:
         `emissivity` and `reflected` (in K) replace the recording's own.
         """
         check_surface(emissivity, reflected)
+        count = len(self.setup.cameras)
+        if not (chosen := list(range(count) if cameras is None else cameras)):
+            return {}
         emissivity = emissivity or self.setup.emissivity
         if emissivity is None:
             raise DataError(
@@ -102,8 +109,8 @@ class Recording:
                 "Give --emissivity: about 0.95 for matt paint or tape"
             )
         self._warn(*advice(emissivity))
-        imagers, count = {}, len(self.setup.cameras)
-        for index in range(count) if cameras is None else cameras:
+        imagers = {}
+        for index in chosen:
             if index not in range(count):
                 raise DataError(f"{self.path} has no camera {index}: it has {count}, numbered from 0")
             try:

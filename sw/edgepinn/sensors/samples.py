@@ -3,6 +3,7 @@
 import enum
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,9 +70,32 @@ class CaptureSet:
     faults: tuple[Fault, ...]  # on each camera's bus, during this set
     subpages: tuple[Subpage, ...]
 
+    @property
+    def skew(self) -> int | None:
+        """The shortest span, in microseconds, with a subpage from every camera that has one; None below two."""
+        cameras = len({subpage.camera for subpage in self.subpages})
+        latest, spans = {}, []
+        for stamp, camera in sorted((subpage.stamp, subpage.camera) for subpage in self.subpages):
+            latest[camera] = stamp
+            if len(latest) == cameras > 1:
+                spans.append(stamp - min(latest.values()))
+        return min(spans, default=None)
+
+
+class _Rows:
+    """A dataclass of arrays with a row for each sample. Indexing it picks samples."""
+
+    stamps: Ints
+
+    def __len__(self) -> int:
+        return len(self.stamps)
+
+    def __getitem__(self, rows: Any) -> Any:
+        return type(self)(*(column[rows] for column in vars(self).values()))
+
 
 @dataclass(frozen=True, eq=False)
-class Subpages:
+class Subpages(_Rows):
     """The fields of one camera's consecutive `Subpage`s, a row each."""
 
     stamps: Ints
@@ -92,12 +116,9 @@ class Subpages:
             np.array([subpage.words for subpage in subpages], np.uint16),
         )
 
-    def __len__(self) -> int:
-        return len(self.stamps)
-
 
 @dataclass(frozen=True, eq=False)
-class ImuSamples:
+class ImuSamples(_Rows):
     """Consecutive reads of a BNO055 in its default units, a row each."""
 
     stamps: Ints
@@ -112,6 +133,3 @@ class ImuSamples:
             np.concatenate([part.flags for part in parts]),
             np.concatenate([part.registers for part in parts]),
         )
-
-    def __len__(self) -> int:
-        return len(self.stamps)

@@ -1,7 +1,7 @@
 """What a recording says of itself before its first sample."""
 
 import json
-import math
+import re
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from edgepinn.errors import DataError
 from edgepinn.sensors import amg8833, eeprom
-from edgepinn.sensors.samples import Words
+from edgepinn.sensors.samples import ZERO_CELSIUS, Words
 
 VERSION = 1
 MOST_CAMERAS = 64
@@ -84,10 +84,19 @@ def check_surface(emissivity: float | None, reflected: float | None) -> None:
         raise DataError(
             f"an emissivity lies above 0 and at most at 1, and {emissivity} does not; matt paint has 0.95"
         )
-    if reflected is not None and not (math.isfinite(reflected) and 150 <= reflected <= 2000):
+    if reflected is not None and not 150 <= reflected <= 2000:
         raise DataError(
-            f"a reflected temperature of {reflected} K is outside 150 to 2000 K; give it in kelvin, as 295 for a room"
+            f"a reflected temperature of {reflected} K is outside 150 to 2000 K; write a room's as 23degC or 296K"
         )
+
+
+def read_temperature(value: float | str | None) -> float | None:
+    """Kelvin, from a number of them or a text such as "23degC". The board has no Pint."""
+    if not isinstance(value, str):
+        return value
+    if not (match := re.fullmatch(r"\s*([-+]?\d+\.?\d*)\s*(K|(?:deg|°)?C)?\s*", value)):
+        raise DataError(f"{value!r} is no temperature; write it as 23degC or 296K")
+    return float(match[1]) + ZERO_CELSIUS * (match[2] not in (None, "K"))
 
 
 def advice(emissivity: float | None) -> list[str]:

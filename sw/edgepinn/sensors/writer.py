@@ -18,7 +18,7 @@ _MESSAGES_A_CHUNK = 128  # under a second of five cameras, which is all that a c
 class RecordingWriter:
     """Appends to a new file. Nothing is buffered: what `write` was given is with the system when it returns."""
 
-    def __init__(self, path: str | Path, setup: Setup) -> None:
+    def __init__(self, path: str | os.PathLike[str], setup: Setup) -> None:
         self.path = Path(path)
         self._channels = Channels(setup)
         self._counts = dict.fromkeys(self._channels.numbers, 0)

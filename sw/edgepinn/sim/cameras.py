@@ -121,7 +121,7 @@ class SimulatedCamera:
         ram[:, np.flatnonzero(c.bad)] = 0
         ptat = round(1700 * adc)
         ratio = (c.ptat_25 + c.kt_ptat * dt) * (1 + c.kv_ptat * dv) / 2**18
-        cp = (np.array(c.cp_offset) + [0, c1]) * (1 + c.cp_kta * dt) * (1 + c.cp_kv * dv) * adc
+        cp = np.add(c.cp_offset, [0, c1]) * (1 + c.cp_kta * dt) * (1 + c.cp_kv * dv) * adc
         auxiliary = [ptat / ratio - ptat * c.alpha_ptat, gain, ptat, (c.vdd_25 + c.k_vdd * dv) * adc, *cp]
         ram[:, [VBE, GAIN, PTAT, VDD, *CP]] = np.rint(auxiliary).clip(-INVALID, INVALID)
         return ram.view(np.uint16)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from edgepinn.arrays import Floats
 from edgepinn.sensors.bno055 import ACCELERATION_STEP, GYRO_STEP, QUATERNION_STEP, REGISTERS
+from edgepinn.sensors.quaternions import into, product
 
 GRAVITY = 9.81
 ANGLE_NOISE = 1e-3  # rad
@@ -27,13 +28,11 @@ def swing_registers(
     """
     mount = np.array(mounting, np.float64) / np.linalg.norm(mounting)
     pivot, up = np.eye(3)[1:]
-    attitude = _product(
-        _product(_turn(np.multiply.outer(heading, up)), _turn(np.outer(angles, pivot))), mount
-    )
-    gyro = np.outer(rates, _into(mount, pivot))
-    gravity = _into(attitude, GRAVITY * up)
+    attitude = product(product(_turn(np.multiply.outer(heading, up)), _turn(np.outer(angles, pivot))), mount)
+    gyro = np.outer(rates, into(mount, pivot))
+    gravity = into(attitude, GRAVITY * up)
     if rng is not None:
-        attitude = _product(attitude, _turn(rng.normal(0, ANGLE_NOISE, gyro.shape)))
+        attitude = product(attitude, _turn(rng.normal(0, ANGLE_NOISE, gyro.shape)))
         gyro = rng.normal(gyro, GYRO_NOISE)
     registers = np.zeros(len(gyro), REGISTERS)
     registers["quaternion"] = np.rint(attitude / QUATERNION_STEP)
@@ -48,15 +47,3 @@ def _turn(vectors: Floats) -> Floats:
     """The quaternions of rotation vectors."""
     half = np.linalg.norm(vectors, axis=-1, keepdims=True) / 2
     return np.concatenate([np.cos(half), vectors * np.sinc(half / np.pi) / 2], axis=-1)
-
-
-def _product(a: Floats, b: Floats) -> Floats:
-    (s, u), (t, v) = (a[..., :1], a[..., 1:]), (b[..., :1], b[..., 1:])
-    return np.concatenate(
-        [s * t - (u * v).sum(axis=-1, keepdims=True), s * v + t * u + np.cross(u, v)], axis=-1
-    )
-
-
-def _into(attitude: Floats, vector: Floats) -> Floats:
-    """A vector of the world, in the sensor's frame."""
-    return _product(_product(attitude * [1, -1, -1, -1], np.array([0, *vector])), attitude)[..., 1:]

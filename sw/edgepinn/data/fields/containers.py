@@ -41,7 +41,7 @@ def open_arrays(source: Any, label: str, shape: tuple[int, int] | None = None) -
         elif suffix in (".raw", ".bin"):
             yield Container(label, {UNNAMED: _raw(path, label, size, shape)})
         elif suffix in (".npy", ".npz"):
-            yield _numpy(path, label)
+            yield open_numpy(path, label)
         elif suffix == ".mat":
             yield replace(_held(label, load_mat(path, label)), frames_last=True)
         elif suffix in (".nc", ".nc4", ".cdf", ".netcdf"):
@@ -77,7 +77,7 @@ def _raw(path: Path, label: str, size: int, shape: tuple[int, int] | None) -> Ar
     return Packed(label, lambda: path.open("rb"), 0, (frames, *shape), np.dtype("<f4")).array()
 
 
-def _numpy(path: Path, label: str) -> Container:
+def open_numpy(path: Path, label: str) -> Container:
     @contextmanager
     def member(name: str | None) -> Iterator[IO[bytes]]:
         with reading(label, *_NUMPY), path.open("rb") as stream:

@@ -85,7 +85,7 @@ def _coordinates(
         choice = chosen.get(variable.name)
         channel: Channel | Question
         if variable not in model.space:
-            channel = _clock(container, catalogue, length, choice, request, found)
+            channel = read_clock(container, catalogue, length, choice, request, found)
         elif len(model.space) == 2 and (
             request.options.pitch is not None or (not choice and "pitch" in attributes)
         ):
@@ -112,7 +112,7 @@ def _coordinates(
     return answers, pitch_error
 
 
-def _clock(
+def read_clock(
     container: Container,
     catalogue: Catalogue,
     frames: int,

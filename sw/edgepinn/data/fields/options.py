@@ -1,4 +1,4 @@
-"""What the user says about a video: `--pitch`, `--size`, `--region`, `--mask`, `--smooth` and `--every`."""
+"""What the user says about a video: its scale, which pixels and frames to keep, and how to convert a recording."""
 
 import math
 import os
@@ -30,6 +30,11 @@ class VideoOptions:
     """The window of a Savitzky-Golay filter, in frames."""
     every: int = 1
     """One frame in so many is kept."""
+    camera: int | None = None
+    """Which of a recording's cameras, from 0."""
+    emissivity: float | None = None
+    reflected: str | float | None = None
+    """These two replace a recording's own. The temperature is in kelvin, or as in "23degC"."""
 
     def __post_init__(self) -> None:
         if self.pitch is not None:

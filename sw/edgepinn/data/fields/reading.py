@@ -11,6 +11,7 @@ from edgepinn.data.fields.catalogue import is_vector, make_catalogue, text_of
 from edgepinn.data.fields.containers import open_arrays
 from edgepinn.data.fields.gridded import holds_grid, read_grids
 from edgepinn.data.fields.options import VideoOptions
+from edgepinn.data.fields.recorded import open_camera
 from edgepinn.data.fields.request import Findings, Request, parse_field_flags
 from edgepinn.data.fields.stored import Container
 from edgepinn.data.fields.tables import read_field_table
@@ -21,6 +22,7 @@ from edgepinn.data.sources import Source, read_table
 from edgepinn.data.table import Table, excerpt
 from edgepinn.errors import DataError
 from edgepinn.model.definition import Model
+from edgepinn.sensors.recording import is_recording
 
 _DEFAULTS = VideoOptions()
 
@@ -61,7 +63,12 @@ def read_fields(
 
 
 def _read_source(source: Any, label: str, request: Request, found: Findings) -> None:
-    with open_arrays(source, label, request.options.shape()) as container:
+    if isinstance(source, str | os.PathLike) and is_recording(source):
+        found.recordings.add(label)
+        opened = open_camera(source, label, request.options)
+    else:
+        opened = open_arrays(source, label, request.options.shape())
+    with opened as container:
         if container and _says_simulated(container):
             found.simulated.add(label)
         if container and holds_grid(container, request):
@@ -118,6 +125,9 @@ def _check_complete(label: str, request: Request, found: Findings) -> None:
             raise DataError(
                 f"{label}: --{name} is for pictures, and there are none. Leave it out; --range crops any data."
             )
+    for name in ("camera", "emissivity", "reflected"):
+        if getattr(options, name) is not None and not found.recordings:
+            raise DataError(f"{label}: --{name} is for a recording from `edgepinn record`. Leave it out.")
     if options.smooth and not found.stacks:
         raise DataError(f"{label}: scattered points cannot be smoothed in time. Leave out --smooth.")
     names = [each.name for each in found.stacks] + [each.name for each in found.clouds]

@@ -38,9 +38,10 @@ class Findings:
     columns: list[ColumnReading] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     used: set[Flag] = field(default_factory=set)
+    recordings: set[str] = field(default_factory=set)
     pictures: set[str] = field(default_factory=set)
     simulated: set[str] = field(default_factory=set)
-    """These two hold the labels of sources."""
+    """These three hold the labels of sources."""
 
 
 @dataclass(frozen=True)

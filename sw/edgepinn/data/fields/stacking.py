@@ -56,7 +56,7 @@ def stack_video(
 
     def pixels() -> Iterator[Floats]:
         for block in video.frames(axes, frames, chunk_length(len(picture.x) * len(picture.y))):
-            yield (_without_unread_subpages(block) if thermal else block).reshape(len(block), -1)[
+            yield (without_unread_subpages(block) if thermal else block).reshape(len(block), -1)[
                 :, view.taken
             ]
 
@@ -172,7 +172,7 @@ def _reduce(
     return replace(stack, hold=repair.hold), kept
 
 
-def _without_unread_subpages(frames: Floats) -> Floats:
+def without_unread_subpages(frames: Floats) -> Floats:
     """An MLX90640's first frame is zero on one colour of a chessboard, or in every other row."""
     rows, columns = np.ogrid[: frames.shape[1], : frames.shape[2]]
     for index in np.flatnonzero((frames[:, :2, 0] == 0).any(axis=1) & (min(frames.shape[1:]) >= 4)):
