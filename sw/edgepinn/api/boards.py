@@ -1,0 +1,102 @@
+"""Opening a board, testing it, and recording from it. These run on the board itself."""
+
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+
+from edgepinn.api.arguments import Place, Value
+from edgepinn.arrays import Floats, Mask
+from edgepinn.board.recorder import Recorded
+from edgepinn.board.selftest import SelfTest
+from edgepinn.board.session import PATTERN, RATE, Board, check_recording
+from edgepinn.errors import BoardError
+from edgepinn.progress import Progress, silent
+from edgepinn.runtime import load_deployment
+from edgepinn.runtime.build import load_build
+from edgepinn.sim.board import World
+from edgepinn.sim.board.model import Model
+
+
+def open_board(board: Place, run: Place | None = None) -> Board:
+    """Load the overlay in a folder, or simulate one: "sim" is a fast model, and "rtl" the hardware's source.
+
+    The accelerator gets the weights of `run`, or else the overlay's own. A simulated board has the accelerator that
+    `run` was compiled to.
+    """
+    deployment = None if run is None else load_deployment(Path(run))
+    if board in ("sim", "rtl"):
+        build = None if run is None else load_build(Path(run))
+        opened = Model(World(), build).board()
+    else:
+        opened = _load_overlay(Path(board))
+    try:
+        if deployment or opened.has_accelerator:
+            opened.accelerator.load(deployment or Path(board))
+    except BaseException:
+        opened.close()
+        raise
+    return opened
+
+
+def selftest(board: Place, *, rate: float = RATE, pattern: str = PATTERN) -> SelfTest:
+    """Run known vectors through the accelerator, measure each bus's rate and margin, and name every dead sensor."""
+    with open_board(board) as opened:
+        return opened.selftest(rate=rate, pattern=pattern)
+
+
+def record(
+    out: Place,
+    board: Place,
+    *,
+    seconds: float | None = None,
+    emissivity: float | None = None,
+    reflected: Value | None = None,
+    rate: float = RATE,
+    pattern: str = PATTERN,
+    progress: Progress = silent,
+    tested: Callable[[SelfTest], None] = lambda test: None,
+) -> Recorded:
+    """Test the board, then record its cameras and its IMU to a new file, for `seconds` or until Ctrl-C.
+
+    Without an `emissivity` none is recorded, and whoever converts the recording must give one.
+    """
+    check_recording(out, seconds)
+    with open_board(board) as opened:
+        return opened.record(
+            out,
+            seconds,
+            emissivity=emissivity,
+            reflected=reflected,
+            rate=rate,
+            pattern=pattern,
+            progress=progress,
+            tested=tested,
+        )
+
+
+def infer_on_board(
+    board: Place, run: Place, inputs: Floats, as_measured: bool = False
+) -> tuple[Floats, Mask]:
+    """The outputs and out-of-range flags of a run's network, from the accelerator."""
+    with open_board(board, run) as opened:
+        return opened.accelerator.run(inputs, as_measured)
+
+
+def _load_overlay(place: Path) -> Board:
+    if not place.is_dir():
+        raise BoardError(
+            f"{place} is no folder; name an overlay's folder, or sim or rtl for a simulated board"
+        )
+    bitstreams = sorted(place.glob("*.bit"))
+    if len(bitstreams) != 1:
+        raise BoardError(
+            f"{place} holds {len(bitstreams)} .bit files, and an overlay has one; `make overlay` builds it where "
+            "there is Vivado, and --board sim needs none"
+        )
+    if not bitstreams[0].with_suffix(".hwh").is_file():
+        raise BoardError(f"{bitstreams[0]} has no .hwh beside it; copy all of the overlay's folder")
+    if not find_spec("pynq"):
+        raise BoardError("pynq is not installed here; run this on the board, in Jupyter or after `sudo -i`")
+    from edgepinn.board import overlay
+
+    return overlay.load(bitstreams[0])
