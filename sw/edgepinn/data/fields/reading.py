@@ -69,7 +69,7 @@ def _read_source(source: Any, label: str, request: Request, found: Findings) -> 
     else:
         opened = open_arrays(source, label, request.options.shape())
     with opened as container:
-        if container and _says_simulated(container):
+        if container and says_simulated(container):
             found.simulated.add(label)
         if container and holds_grid(container, request):
             found.notes.extend(container.notes)
@@ -99,7 +99,7 @@ def _as_table(source: Any, label: str, container: Container | None, request: Req
     return read_table(source, label)
 
 
-def _says_simulated(container: Container) -> bool:
+def says_simulated(container: Container) -> bool:
     marks = {name: text_of(value).lower() for name, value in container.attributes.items()}
     titles = " ".join(marks.get(name, "") for name in ("title", "source", "comment"))
     return marks.get("simulated") in ("1", "1.0", "true", "yes") or bool(SIMULATED.search(titles))

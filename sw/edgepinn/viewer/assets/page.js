@@ -24,7 +24,7 @@ function describe() {
   document.title = `${source.name} · edgepinn view`;
   say("name", source.name);
   const emissivity = source.emissivity && `emissivity ${source.emissivity}`;
-  say("about", [source.started, emissivity, "rates, skew and faults are of the last moments"].filter(Boolean).join(" · "));
+  say("about", [source.started, emissivity, "rates, skew and faults cover the last few seconds"].filter(Boolean).join(" · "));
   part("live").hidden = !live;
   part("simulated").hidden = !source.simulated;
   part("play").hidden = part("scrub").hidden = live;
@@ -32,7 +32,7 @@ function describe() {
   for (const textContent of source.warnings) {
     part("warnings").append(Object.assign(document.createElement("p"), { className: "alert caution", textContent }));
   }
-  part("cameras").append(...cameras.map((camera) => camera.card));
+  part("tools").before(...cameras.map((camera) => camera.card));
   paint(part("colours"), [...Array(256).keys()], [0, 255]);
   if (!live) Object.assign(part("scrub"), { min: source.span[0], max: source.span[1], value: source.span[0] });
 }

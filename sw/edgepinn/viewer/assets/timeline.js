@@ -9,8 +9,8 @@ export function drawTimeline(canvas, marks, [first, last]) {
   const largest = Math.max(1e-3, ...marks.map((mark) => mark.skew ?? 0));
 
   marks.forEach((mark, index) => {
-    const left = across(marks[index - 1]?.time ?? first);
-    const span = Math.max(across(mark.time) - left, 2);
+    const left = Math.floor(across(marks[index - 1]?.time ?? first));
+    const span = Math.max(Math.ceil(across(mark.time)) - left, 2);
     pen.fillStyle = colour("caution");
     if (mark.faulty) pen.fillRect(left, 0, span, 0.07 * height);
     pen.fillStyle = colour("bad");
