@@ -15,6 +15,7 @@ DEEPXDE := build/peers/deepxde
 DEEPXDE_LOCK := benchmarks/peers/deepxde.txt
 JINNS := build/peers/jinns
 JINNS_LOCK := benchmarks/peers/jinns.txt
+ADAFRUIT := build/peers/adafruit
 ALKAID := build/peers/alkaid
 ALKAID_LOCK := benchmarks/peers/alkaid.txt
 # SIMULATED= names another file for the simulated data of train-quant, whichever the model.
@@ -98,6 +99,10 @@ $(DEEPXDE)/.installed: $(DEEPXDE_LOCK)
 	$(call install,$(DEEPXDE),$(DEEPXDE_LOCK))
 	@touch $@
 
+$(ADAFRUIT)/.installed: benchmarks/peers/adafruit.txt | $(SETUP)
+	$(BIN)/python $(PIP) install --quiet --no-deps --upgrade --target $(ADAFRUIT) --requirement $<
+	@touch $@
+
 $(JINNS)/.installed: $(JINNS_LOCK)
 	$(call install,$(JINNS),$(JINNS_LOCK))
 	@touch $@
@@ -157,6 +162,7 @@ test: lint tools
 	$(PYTEST)
 
 bench-accelerator bench-capture bench-overlay: tools
+bench-board: $(ADAFRUIT)/.installed
 bench-ode: $(DEEPXDE)/.installed
 bench-pde: $(DEEPXDE)/.installed $(JINNS)/.installed
 bench-accelerator: $(ALKAID)/.installed
