@@ -8,6 +8,8 @@ export MODEL DATA RUN OVERLAY
 BIN := .venv/bin
 SETUP := .venv/.installed
 TOOLS := .venv/tools
+BOARD := .venv/board
+BOARD_LOCK := board-requirements.lock
 CONDA := $(firstword $(foreach name,micromamba mamba conda,$(if $(shell command -v $(name)),$(name))))
 LAST_RUN := runs/.last
 LOCK := requirements.lock
@@ -44,6 +46,12 @@ $(call environment,$(1))
 @$(1)/bin/python $(PIP) install --quiet --no-deps --requirement $(2)
 endef
 
+# $(call from_conda,FOLDER,PACKAGES)
+define from_conda
+@rm -rf $(1)
+@$(CONDA) create --yes --quiet --prefix "$(CURDIR)/$(1)" --override-channels --channel conda-forge $(2)
+endef
+
 # $(call relock,LOCK,REQUIREMENTS): resolve in a new environment, keeping the pins that LOCK has.
 define relock
 rm -rf build/lock
@@ -55,7 +63,7 @@ build/lock/bin/python $(PIP) freeze --all --exclude-editable --exclude pip >buil
 rm -rf build/lock
 endef
 
-.PHONY: help setup tools train-quant overlay synth sim registers lint test lock clean
+.PHONY: help setup tools train-quant overlay synth sim registers lint test test-board lock clean
 .DELETE_ON_ERROR:
 
 help:
@@ -86,14 +94,24 @@ tools: $(TOOLS)/.installed
 $(TOOLS)/.installed: | $(SETUP)
 ifdef CONDA
 	@echo "Installing Verilator and yosys from conda-forge into $(TOOLS)."
-	@rm -rf $(TOOLS)
-	@$(CONDA) create --yes --quiet --prefix "$(CURDIR)/$(TOOLS)" --override-channels --channel conda-forge \
-	    verilator=5.052 yosys=0.69 ccache
+	$(call from_conda,$(TOOLS),verilator=5.052 yosys=0.69 ccache tk)
 	@touch $@
 else
 	@echo "There is no micromamba, mamba or conda to install Verilator and yosys with, so the benches use" \
-	    "the system's programs. Icarus Verilog is enough to simulate: apt install iverilog."
+	    "the system's programs. Icarus Verilog is enough to simulate: apt install iverilog tcl."
 endif
+
+# The board's Python and packages. PYNQ_REMOTE keeps pynq from compiling its C parts.
+$(BOARD)/.installed: $(BOARD_LOCK) pyproject.toml | $(SETUP)
+	@echo "Installing Python 3.10 and $(BOARD_LOCK) into $(BOARD)."
+ifdef CONDA
+	$(call from_conda,$(BOARD),python=3.10 pip)
+else
+	@python3.10 -m venv --clear $(BOARD)
+endif
+	@PYNQ_REMOTE=1 $(BOARD)/bin/python $(PIP) install --quiet --no-deps --requirement $(BOARD_LOCK)
+	@$(BOARD)/bin/python $(PIP) install --quiet --no-deps --no-build-isolation --editable .
+	@touch $@
 
 $(DEEPXDE)/.installed: $(DEEPXDE_LOCK)
 	$(call install,$(DEEPXDE),$(DEEPXDE_LOCK))
@@ -158,8 +176,16 @@ lint: $(SETUP)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-test: lint tools
-	$(PYTEST)
+test: lint tools test-board
+	$(PYTEST) --ignore tests/on_pynq
+
+ifneq ($(CONDA)$(CI)$(shell python3.10 -V 2>/dev/null),)
+test-board: $(BOARD)/.installed
+	$(ONE_THREAD) $(BOARD)/bin/python -m pytest tests/runtime tests/sensors tests/board tests/on_pynq
+else
+test-board:
+	@echo "SKIPPED: the tests in the board's environment need python3.10, or micromamba, mamba or conda."
+endif
 
 bench-accelerator bench-capture bench-overlay: tools
 bench-board: $(ADAFRUIT)/.installed
