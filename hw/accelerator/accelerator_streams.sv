@@ -30,7 +30,9 @@ module accelerator_streams #(
     input  logic [OUTPUTS*SUM_BITS-1:0] sums_i
 );
   wire [OUTPUTS*SUM_BITS-1:0] sums;
-  wire [OUTPUTS*LANE_BITS-1:0] lanes;
+  /* verilator lint_off UNUSEDSIGNAL */
+  wire [OUTPUTS*LANE_BITS-1:0] lanes;  // The flag may take the place of the top bit, a repeated sign.
+  /* verilator lint_on UNUSEDSIGNAL */
   wire saturated, valid;
 
   assign s_axis_tready = open_i && enable_o && ready_i;

@@ -19,21 +19,26 @@ module dot_product #(
     output logic [          SUM_BITS-1:0] sum_o
 );
   localparam integer CHAINS = (TERMS + CHAIN - 1) / CHAIN;
+  // With its sign extended before the register, synthesis would leave the adder outside the DSP.
+  localparam integer WHOLE_BITS = OPERAND_BITS + WEIGHT_BITS;
+  localparam integer PRODUCT_BITS = WHOLE_BITS < SUM_BITS ? WHOLE_BITS : SUM_BITS;
 
   for (genvar n = 0; n < CHAINS * CHAIN; n++) begin : g_term
     wire signed [SUM_BITS-1:0] carried, added, sum;
 
-    if (n == 0) assign carried = bias_i;
-    else if (n % CHAIN == 0) assign carried = '0;
-    else assign carried = g_term[n-1].sum;
+    if (n % CHAIN == 0) begin : g_head
+      assign carried = n == 0 ? bias_i : '0;
+    end else begin : g_link
+      assign carried = g_term[n-1].sum;
+    end
 
     if (n < TERMS) begin : g_product
       wire signed [OPERAND_BITS-1:0] operand = operands_i[n*OPERAND_BITS+:OPERAND_BITS];
       wire signed [WEIGHT_BITS-1:0] weight = weights_i[n*WEIGHT_BITS+:WEIGHT_BITS];
-      logic signed [SUM_BITS-1:0] product_q;
+      logic signed [PRODUCT_BITS-1:0] product_q;
 
       always_ff @(posedge aclk) if (enable_i) product_q <= weight * operand;
-      assign added = carried + product_q;
+      assign added = carried + SUM_BITS'(product_q);
     end else begin : g_filler
       assign added = carried;
     end
@@ -52,8 +57,11 @@ module dot_product #(
   for (genvar n = 2 * CHAINS - 1; n > 0; n--) begin : g_node
     wire [SUM_BITS-1:0] sum;
 
-    if (n >= CHAINS) assign sum = g_term[(n-CHAINS+1)*CHAIN-1].sum;
-    else assign sum = g_node[2*n].sum + g_node[2*n+1].sum;
+    if (n >= CHAINS) begin : g_leaf
+      assign sum = g_term[(n-CHAINS+1)*CHAIN-1].sum;
+    end else begin : g_adder
+      assign sum = g_node[2*n].sum + g_node[2*n+1].sum;
+    end
   end
 
   delay_line #(

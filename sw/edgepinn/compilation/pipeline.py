@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from edgepinn.runtime.built_layer import BuiltLayer
 
 RUN = 4
-"""The DSP adders that a sum passes in one cycle: 5.4 ns by yosys's figures, where five would take 6.6."""
+"""The DSP adders that a sum passes in one cycle: 5.6 ns by yosys's figures, where five would take 6.9."""
 
 
 def chain(layer: BuiltLayer) -> int:

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from edgepinn.arrays import Floats, Ints, Mask
 from edgepinn.runtime.build import Build
 from edgepinn.runtime.deployment import Deployment, Evaluation, Singles
-from edgepinn.runtime.network import IntegerNetwork
 from edgepinn.runtime.widths import largest
 
 Beats = NDArray[np.uint8]
@@ -35,7 +34,7 @@ def unpack(build: Build, beats: Beats) -> tuple[Ints, Mask]:
     return lanes << spare >> spare, beats[:, -1] >= _FLAG
 
 
-def respond(build: Build, network: IntegerNetwork, beats: Beats) -> Beats:
+def respond(build: Build, network: Callable[[Ints], Ints], beats: Beats) -> Beats:
     """The output beats that the hardware owes for these input beats."""
     integers = _lanes(beats, build.input_lane)[:, : build.shape[0]]
     saturated = (np.abs(integers) > largest(build.input_bits)).any(axis=1)
