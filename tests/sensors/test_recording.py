@@ -238,7 +238,7 @@ import itertools, os, resource, signal, sys
 from dataclasses import replace
 from edgepinn.errors import DataError
 from edgepinn.sensors.writer import RecordingWriter
-from tests.recordings import capture
+from recordings import capture
 
 setup, (first, _) = capture(0.25)
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -255,7 +255,7 @@ except DataError as error:
 
 def recorder(path, room):
     command = [sys.executable, "-c", RECORDER, str(path), str(room)]
-    return subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=-1, stderr=-1, text=True)
+    return subprocess.Popen(command, cwd=Path(__file__).parents[1], stdout=-1, stderr=-1, text=True)
 
 
 def test_a_kill_loses_nothing_that_was_written(tmp_path):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgepinn.api.arguments import Place, Value
+from edgepinn.api.boards import open_board
 from edgepinn.errors import DataError
 from edgepinn.sensors.export import swing_columns, write_columns, write_videos
 from edgepinn.sensors.recording import Recording
@@ -80,15 +81,13 @@ def view(
     reflected: Value | None = None,
 ) -> Viewer:
     """Serve a page of a recording, or of a live `board`, on loopback. Port 0 is any that is free."""
-    if (recording is None) == (board is None):
-        raise DataError("give either a recording to view, or a board to watch, as in --board sim")
     surface = emissivity, read_temperature(reflected)
     check_surface(*surface)
     with ExitStack() as held:
-        if recording is not None:
+        if recording is not None and board is None:
             source = Recording(recording)
             return Viewer(Replay(source, Frames(source.setup, *surface)), port, held)
-        from edgepinn.api.boards import open_board
-
-        stream = held.enter_context(held.enter_context(open_board(board)).stream())
-        return Viewer(Live(f"Board {board}", Frames(stream.setup, *surface)), port, held, stream)
+        if board is not None and recording is None:
+            stream = held.enter_context(held.enter_context(open_board(board)).stream())
+            return Viewer(Live(f"Board {board}", Frames(stream.setup, *surface)), port, held, stream)
+    raise DataError("give either a recording to view, or a board to watch, as in --board sim")

@@ -40,8 +40,12 @@ class Motion:
     valid: Mask  # read whole, and with a unit quaternion
 
 
+def by_name(samples: ImuSamples) -> np.ndarray:
+    return np.ascontiguousarray(samples.registers).view(REGISTERS)[:, 0]
+
+
 def decode(samples: ImuSamples) -> Motion:
-    registers = np.ascontiguousarray(samples.registers).view(REGISTERS)[:, 0]
+    registers = by_name(samples)
     quaternions = registers["quaternion"].astype(np.float64) * QUATERNION_STEP
     norms = np.linalg.norm(quaternions, axis=1)
     unit = np.abs(norms - 1) < NORM_TOLERANCE

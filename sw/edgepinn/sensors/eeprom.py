@@ -71,11 +71,11 @@ def _damaged(cause: str) -> DataError:
     )
 
 
-def _unsigned(word: Any, lowest: int, width: int) -> Any:
+def _unsigned(word: Any, lowest: Any, width: int) -> Any:
     return (word >> lowest) & ((1 << width) - 1)
 
 
-def _signed(word: Any, lowest: int, width: int) -> Any:
+def _signed(word: Any, lowest: Any, width: int) -> Any:
     sign = 1 << (width - 1)
     return (_unsigned(word, lowest, width) ^ sign) - sign
 

@@ -35,7 +35,7 @@ class Imager:
     def convert(self, subpages: Subpages) -> tuple[Mask, Kelvin]:
         """Which subpages hold a measurement, and the temperatures of those, with NaN for the pixels they lack."""
         kelvin = (self._mlx90640 or amg8833).convert(subpages, self.emissivity, self.reflected)
-        kept = ~np.isnan(kelvin).all(axis=(1, 2))
+        kept = np.asarray(~np.isnan(kelvin).all(axis=(1, 2)))
         return kept, kelvin if kept.all() else kelvin[kept]
 
     def images(self, subpages: Subpages) -> tuple[Ints, Kelvin]:
@@ -46,7 +46,8 @@ class Imager:
         kept, kelvin = self.convert(subpages)
         if self._mlx90640 is None:
             return subpages.stamps[kept], kelvin
-        stamps, images = [], np.empty((len(kelvin) // 2 + 1, *kelvin.shape[1:]), np.float32)
+        stamps: list[int] = []
+        images = np.empty((len(kelvin) // 2 + 1, *kelvin.shape[1:]), np.float32)
         columns = (column[kept].tolist() for column in (subpages.stamps, subpages.numbers, subpages.controls))
         for stamp, number, control, half in zip(*columns, kelvin, strict=True):
             earlier, self._waiting = self._waiting, _Half(stamp, number, control, half)

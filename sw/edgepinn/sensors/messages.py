@@ -13,7 +13,7 @@ import numpy as np
 
 from edgepinn.errors import DataError
 from edgepinn.sensors import mcap
-from edgepinn.sensors.bno055 import REGISTERS
+from edgepinn.sensors.bno055 import REGISTERS, by_name
 from edgepinn.sensors.samples import CaptureSet, ImuSamples, Subpages
 from edgepinn.sensors.setup import Setup
 
@@ -23,6 +23,9 @@ _CDR = b"\0\1\0\0"  # little-endian
 _FRAMING = [*mcap.MESSAGE_FIELDS, ("encoding", "V4")]
 _KEY = 11  # a record's opcode, length and channel
 _STRING = np.dtype(_FRAMING).itemsize + 4
+
+Message = tuple[int, int, bytes]
+"""Its stamp, its channel and its MCAP record."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +58,13 @@ class _Channel:
         self.framing = mcap.MESSAGE, self.dtype.itemsize - mcap.RECORD.size, self.number
 
     def declaration(self) -> bytes:
-        lines = (f"{np.dtype(kind).name}{list(size) or ''} {name}\n" for name, kind, *size in self.fields)
+        lines = (f"{np.dtype(kind).name}{list(*size) or ''} {name}\n" for name, kind, *size in self.fields)
         return mcap.schema(self.number, self.name, "".join(lines)) + mcap.channel(self.number, self.topic)
 
-    def encode(self, stamp: int, *values: Any) -> bytes:
+    def encode(self, stamp: int, *values: Any) -> Message:
         time = nanoseconds(stamp)
-        return np.array((*self.framing, 0, time, time, _CDR, stamp, *values), self.dtype).tobytes()
+        record = np.array((*self.framing, 0, time, time, _CDR, stamp, *values), self.dtype)
+        return stamp, self.number, record.tobytes()
 
 
 def nanoseconds(stamp: int) -> int:
@@ -74,19 +78,16 @@ class Channels:
         stamp, flags = ("stamp", "<i8"), ("flags", "<u2")
         # A message cannot hold an array of no elements.
         buses = max(len(setup.cameras), 1)
-        sets = [stamp, ("sequence", "<u4"), ("lost", "<u4"), ("skew", "<i4"), ("faults", "<u2", buses)]
-        imu = [
-            (name, kind.base.str, *kind.shape) for name in REGISTERS.names or () for kind in [REGISTERS[name]]
-        ]
+        sets = [stamp, ("sequence", "<u4"), ("lost", "<u4"), ("skew", "<i4"), ("faults", "<u2", (buses,))]
         subpage = [stamp, ("uncertainty", "<u4"), flags, ("number", "<u2"), ("control", "<u2")]
         self._sets = _Channel(SETS, "/sets", "edgepinn/msg/Set", sets)
-        self._imu = _Channel(IMU, "/imu", "edgepinn/msg/Bno055", [stamp, flags, *imu])
+        self._imu = _Channel(IMU, "/imu", "edgepinn/msg/Bno055", [stamp, flags, *REGISTERS.descr])
         self._cameras = [
             _Channel(
                 FIRST_CAMERA + index,
                 f"/camera{index}",
                 f"edgepinn/msg/{camera.kind.title()}",
-                [*subpage, ("words", "<u2", camera.words)],
+                [*subpage, ("words", "<u2", (camera.words,))],
             )
             for index, camera in enumerate(setup.cameras)
         ]
@@ -97,28 +98,19 @@ class Channels:
         setup = mcap.schema(SETUP, "std_msgs/msg/String", "string data\n") + mcap.channel(SETUP, "/setup")
         return setup + b"".join(channel.declaration() for channel in self._all)
 
-    def encode(self, items: Iterable[CaptureSet | ImuSamples]) -> list[tuple[int, int, bytes]]:
-        """The stamp, channel and record of each message."""
+    def encode(self, items: Iterable[CaptureSet | ImuSamples]) -> list[Message]:
         messages = []
         for item in items:
             if isinstance(item, ImuSamples):
-                registers = np.ascontiguousarray(item.registers, np.uint8).view(REGISTERS)[:, 0].tolist()
-                for stamp, flags, values in zip(
-                    item.stamps.tolist(), item.flags.tolist(), registers, strict=True
-                ):
-                    messages.append((stamp, IMU, self._imu.encode(stamp, flags, *values)))
+                rows = zip(item.stamps.tolist(), item.flags.tolist(), by_name(item).tolist(), strict=True)
+                messages += [self._imu.encode(stamp, flags, *values) for stamp, flags, values in rows]
                 continue
             for one in item.subpages:
-                channel = self._cameras[one.camera]
-                record = channel.encode(
-                    one.stamp, one.uncertainty, one.flags, one.number, one.control, one.words
-                )
-                messages.append((one.stamp, channel.number, record))
+                values = one.uncertainty, one.flags, one.number, one.control, one.words
+                messages.append(self._cameras[one.camera].encode(one.stamp, *values))
             skew = NO_SKEW if (span := item.skew) is None else min(span, 2**31 - 1)
-            record = self._sets.encode(
-                item.stamp, item.sequence % 2**32, item.lost, skew, item.faults or (0,)
-            )
-            messages.append((item.stamp, SETS, record))
+            faults = item.faults or (0,)
+            messages.append(self._sets.encode(item.stamp, item.sequence % 2**32, item.lost, skew, faults))
         return messages
 
     def decode(self, records: bytes) -> Block:

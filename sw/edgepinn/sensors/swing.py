@@ -91,7 +91,7 @@ def _angles(times: Floats, up: Floats, axis: Floats, weights: Floats) -> Floats:
     hanging = weights @ phases[_LAG // 2 : -_LAG // 2]
     wrapped = np.angle(phases * hanging.conjugate())
     steps, durations = np.angle(phases[1:] * phases[:-1].conjugate()), np.diff(times)
-    gaps = durations > 3 * np.median(durations)
+    gaps = durations > 3 * abs(np.median(durations))
     rates = np.interp(times[1:], times[1:][~gaps], (steps / np.maximum(durations, MICROSECOND))[~gaps])
     # Over a short gap it keeps its speed; over a long one it is taken not to have gone over the top.
     expected = np.where(

@@ -29,7 +29,7 @@ def swing_registers(
     mount = np.array(mounting, np.float64) / np.linalg.norm(mounting)
     pivot, up = np.eye(3)[1:]
     attitude = product(product(_turn(np.multiply.outer(heading, up)), _turn(np.outer(angles, pivot))), mount)
-    gyro = np.outer(rates, into(mount, pivot))
+    gyro: Floats = np.outer(rates, into(mount, pivot))
     gravity = into(attitude, GRAVITY * up)
     if rng is not None:
         attitude = product(attitude, _turn(rng.normal(0, ANGLE_NOISE, gyro.shape)))

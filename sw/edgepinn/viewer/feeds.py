@@ -6,8 +6,7 @@ from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
-from edgepinn.errors import EdgepinnError
-from edgepinn.sensors.messages import Channels
+from edgepinn.sensors.messages import Channels, Message
 from edgepinn.sensors.recording import Recording
 from edgepinn.sensors.samples import MICROSECOND, CaptureSet, ImuSamples
 from edgepinn.sensors.survey import Survey
@@ -56,9 +55,9 @@ class Live:
 
     def __init__(self, name: str, frames: Frames) -> None:
         self.description = frames.description(name, [])
-        self.failure: EdgepinnError | None = None
+        self.failure: Exception | None = None
         self._frames, self._channels = frames, Channels(frames.setup)
-        self._messages: deque[tuple[int, int, bytes]] = deque()
+        self._messages: deque[Message] = deque()
         self._whole = Survey(frames.setup)
         self._lock = threading.Lock()
 
@@ -69,7 +68,7 @@ class Live:
                     self._keep(item)
                 if stop.is_set():
                     return
-        except EdgepinnError as error:
+        except Exception as error:  # The page shows it, and `Viewer.wait` raises it.
             self.failure = error
 
     def _keep(self, item: CaptureSet | ImuSamples) -> None:
