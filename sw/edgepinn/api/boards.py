@@ -7,6 +7,7 @@ from pathlib import Path
 from edgepinn.api.arguments import Place, Value
 from edgepinn.arrays import Floats, Mask
 from edgepinn.board.recorder import Recorded
+from edgepinn.board.rows import read_rows, write_rows
 from edgepinn.board.selftest import SelfTest
 from edgepinn.board.session import PATTERN, RATE, Board, check_recording
 from edgepinn.errors import BoardError
@@ -15,6 +16,7 @@ from edgepinn.runtime import load_deployment
 from edgepinn.runtime.build import load_build
 from edgepinn.sim.board import World
 from edgepinn.sim.board.model import Model
+from edgepinn.sim.board.rtl import Rtl
 
 
 def open_board(board: Place, run: Place | None = None) -> Board:
@@ -23,10 +25,12 @@ def open_board(board: Place, run: Place | None = None) -> Board:
     The accelerator gets the weights of `run`, or else the overlay's own. A simulated board has the accelerator that
     `run` was compiled to.
     """
-    deployment = None if run is None else load_deployment(Path(run))
-    if board in ("sim", "rtl"):
-        build = None if run is None else load_build(Path(run))
-        opened = Model(World(), build).board()
+    folder = None if run is None else Path(run)
+    deployment = load_deployment(folder) if folder else None
+    if board == "sim":
+        opened = Model(World(), load_build(folder) if folder else None).board()
+    elif board == "rtl":
+        opened = Rtl(World(), folder).board()
     else:
         opened = _load_overlay(Path(board))
     try:
@@ -80,6 +84,16 @@ def infer_on_board(
     """The outputs and out-of-range flags of a run's network, from the accelerator."""
     with open_board(board, run) as opened:
         return opened.accelerator.run(inputs, as_measured)
+
+
+def infer_file_on_board(
+    board: Place, run: Place, inputs: Place, out: Place, dt: str | None = None, as_measured: bool = False
+) -> Mask:
+    """`infer` for the board's own Python, from one plain CSV file to another. It returns the out-of-range flags."""
+    rows = read_rows(Path(inputs), load_deployment(Path(run)), dt)
+    outputs, out_of_range = infer_on_board(board, run, rows.inputs, as_measured)
+    write_rows(Path(out), rows, outputs, out_of_range)
+    return out_of_range
 
 
 def _load_overlay(place: Path) -> Board:

@@ -10,7 +10,7 @@ from edgepinn.board.receiver import Receiver
 from edgepinn.sensors.samples import CaptureSet, Fault, Words
 from edgepinn.sensors.setup import Camera
 
-_SETS = 3  # time for a read that failed to be tried again
+_SETS = 2  # time for a read that failed to be tried again
 _IMU_ADDRESS, _OTHER_IMU_ADDRESS = 0x28, 0x29
 
 

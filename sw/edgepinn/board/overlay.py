@@ -32,7 +32,7 @@ class CaptureIP(pynq.DefaultIP, Capture):
         Capture.__init__(self, self.mmio)
 
 
-def load(bitstream: Path) -> Board:
+def load(bitstream: Path, sleep: Sleep = time.sleep) -> Board:
     """Program the FPGA, unless another program is using it."""
     try:
         fcntl.flock(_lock(), fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -45,11 +45,11 @@ def load(bitstream: Path) -> Board:
             overlay = pynq.Overlay(str(bitstream.resolve()), download=False)
             _find(overlay, CAPTURE)
             overlay.download()
-        except (OSError, RuntimeError) as error:
+        except (OSError, RuntimeError, SyntaxError) as error:
             raise BoardError(
                 f"pynq cannot load {bitstream}: {error}; run this on the board, in Jupyter or after `sudo -i`"
             ) from None
-        return bind(overlay, bitstream.parent, time.sleep)
+        return bind(overlay, bitstream.parent, sleep)
     except BaseException:
         _unlock()
         raise

@@ -156,8 +156,9 @@ class Board:
         with self.stream() as stream:
             if stream.self_test.imu.dead:
                 raise BoardError(stream.self_test.imu.line())
-            receiver, batches = stream.receiver, []
-            while not batches or receiver.seconds < seconds:
+            receiver = stream.receiver
+            batches: list[ImuSamples] = []
+            while receiver.seconds < seconds:
                 receiver.poll()
                 batches += [item for item in receiver.drain() if isinstance(item, ImuSamples)]
         return find_swing(ImuSamples.join(batches))

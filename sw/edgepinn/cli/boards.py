@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 import edgepinn
+from edgepinn.cli.arguments import Emissivity, Reflected
 from edgepinn.cli.status import status
 from edgepinn.errors import BoardError
 
@@ -41,12 +42,8 @@ def record(
     out: Annotated[Path, typer.Argument(metavar="FILE.mcap", help="A new file.")],
     board: Board,
     seconds: Annotated[float | None, typer.Option(help="How long; by default until Ctrl-C.")] = None,
-    emissivity: Annotated[
-        float | None, typer.Option(help="Of the surface, as 0.95 for matt paint; it can be given later.")
-    ] = None,
-    reflected: Annotated[
-        str | None, typer.Option(metavar="TEMPERATURE", help="Of what the surface reflects, as 23degC.")
-    ] = None,
+    emissivity: Emissivity = None,
+    reflected: Reflected = None,
     rate: Rate = 32,
     pattern: Pattern = "chess",
 ) -> None:

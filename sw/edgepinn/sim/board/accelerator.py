@@ -21,7 +21,7 @@ class AcceleratorModel:
         self.build = build
         self._words = np.zeros(build.words, np.int64)
         self._filled, self._high, self._saturated = build.words, 0, False
-        self._tables = [layer.activation and layer.activation.table for layer in build.layers]
+        self._tables = [layer.activation.table if layer.activation else None for layer in build.layers]
 
     @property
     def loading(self) -> bool:

@@ -24,6 +24,7 @@ RISE = 0.12  # of the buses' wires
 _LAG_CYCLES = 2  # that the guard adds to each period of SCL
 _SETTLING = 1000  # after the core's reset, and again before the trigger
 _POLL, _CLEAR = 57, 47  # SCL clocks
+_STRETCH = 4.0  # the BNO055's mean stretching of a byte, as its model at the pins has it
 _BATCH = 32
 
 
@@ -102,7 +103,7 @@ def _amg8833(program: Program, start: Start) -> Feed | None:
 
 
 def _bno055(address: int, program: Program, start: Start) -> Feed | None:
-    clock = start.scl_period(400_000)
+    clock = start.scl_period(400_000) + _STRETCH / 9
 
     def batch(reads: Floats) -> Feed:
         began = start.time + _SETTLING + 2 * _POLL * clock + reads * records.BNO055_PERIOD
@@ -124,7 +125,7 @@ def _records(
     read: float,
     tail: float,
     words: np.ndarray,
-    times: dict[Place, Floats] | None = None,
+    times: dict[Place, Any] | None = None,
     halves: dict[Place, Any] | None = None,
     imu: bool = False,
 ) -> Feed:

@@ -1,0 +1,84 @@
+"""The plain CSV files of `infer --backend board`. The board has neither pandas nor Pint, so nothing is converted."""
+
+import csv
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from edgepinn.arrays import Floats, Mask
+from edgepinn.errors import DataError
+from edgepinn.runtime import Deployment
+
+_TITLE = re.compile(r"\s*(\w+)\s*(?:\((.*)\))?\s*")
+_STEP = re.compile(r"\s*(\d*\.?\d+(?:e-?\d+)?)\s*(?:(m)?s)?\s*")
+_REMEDY = "on a board the file holds a line of names, then numbers in SI, with commas between them"
+
+
+@dataclass(frozen=True)
+class Rows:
+    titles: list[str]
+    """The file's, and then those of the results."""
+    numbers: list[list[float]]
+    inputs: Floats
+    """The network's, in its order."""
+
+
+def read_rows(path: Path, deployment: Deployment, dt: str | None) -> Rows:
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            reader = csv.reader(file)
+            titles = next(reader, [])
+            units = _units(path, titles)
+            numbers = [_numbers(f"{path}:{reader.line_num}", row, len(titles)) for row in reader if any(row)]
+    except (OSError, UnicodeError, csv.Error) as error:
+        raise DataError(f"{path}: cannot read it ({error}); {_REMEDY}") from None
+    columns = dict(zip(units, np.array(numbers, np.float64).reshape(-1, len(titles)).T, strict=True))
+    if dt is not None:
+        if not deployment.is_predictor or not (step := _STEP.fullmatch(dt)):
+            raise DataError(f"--dt {dt}: only a predictor takes a step, and on a board as 0.05 or 50ms")
+        columns["dt"], units["dt"] = np.full(len(numbers), float(step[1]) / (1000 if step[2] else 1)), None
+    for port in deployment.inputs:
+        if port.name not in columns or units[port.name] not in (None, port.unit):
+            raise DataError(
+                f"{path}: there is no column '{port.name}' or '{port.name} ({port.unit})'; {_REMEDY}"
+            )
+    results = [*(port.name for port in deployment.outputs), "out_of_range"]
+    given = [f"{title}_given" if title in results else title for title in titles]
+    _units(path, given + results)
+    return Rows(given + results, numbers, np.column_stack([columns[port.name] for port in deployment.inputs]))
+
+
+def write_rows(path: Path, rows: Rows, outputs: Floats, out_of_range: Mask) -> None:
+    if path.is_file() and path.suffix != ".csv":
+        raise DataError(f"{path} exists and is no .csv file; choose another --out")
+    results = zip(rows.numbers, outputs.tolist(), out_of_range.tolist(), strict=True)
+    try:
+        with path.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file, lineterminator="\n")
+            writer.writerow(rows.titles)
+            writer.writerows([*given, *answers, int(flag)] for given, answers, flag in results)
+    except OSError as error:
+        raise DataError(f"{path}: cannot write it: {error.strerror}; choose another --out") from None
+
+
+def _units(path: Path, titles: list[str]) -> dict[str, str | None]:
+    """By each column's name. No title that passes can be taken for a formula."""
+    units: dict[str, str | None] = {}
+    for title in titles or [""]:
+        if not (match := _TITLE.fullmatch(title)) or match[1] in units:
+            raise DataError(f"{path}:1: {title[:40]!r} is no name for a column, or is used twice; {_REMEDY}")
+        units[match[1]] = match[2]
+    return units
+
+
+def _numbers(place: str, cells: list[str], count: int) -> list[float]:
+    try:
+        numbers = [float(cell) for cell in cells]
+    except ValueError:
+        numbers = []
+    if len(numbers) != count or not all(map(math.isfinite, numbers)):
+        raise DataError(f"{place}: {','.join(cells)[:60]!r} is not {count} finite numbers; {_REMEDY}")
+    return numbers

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from edgepinn.api.boards import infer_file_on_board
+from edgepinn.board.rows import read_rows
+from edgepinn.errors import DataError
+from tests.compilation.networks import stored
+
+PENDULUM = stored("pendulum")
+
+
+@pytest.mark.parametrize("dt", ["0.05", "50ms", "5e-2 s"])
+def test_columns_are_found_by_name_and_kept(compiled_run, tmp_path, dt):
+    inputs, out = tmp_path / "in.csv", tmp_path / "out.csv"
+    inputs.write_bytes(b"\xef\xbb\xbfphi_dot,phi_next, phi (rad)\r\n0.5,7,0.25\r\n\r\n1e3,8,-0.1\r\n")
+    assert infer_file_on_board("sim", compiled_run, inputs, out, dt).tolist() == [False, True]
+    assert out.read_text().startswith(
+        "phi_dot,phi_next_given, phi (rad),phi_next,phi_dot_next,out_of_range\n"
+    )
+    due = PENDULUM.run(np.array([[0.25, 0.5, 0.05], [-0.1, 1e3, 0.05]]))
+    np.testing.assert_array_equal(np.loadtxt(out, delimiter=",", skiprows=1)[:, 3:], np.column_stack(due))
+
+
+@pytest.mark.parametrize(
+    ("text", "dt", "message"),
+    [
+        ("phi (deg),phi_dot,dt\n1,2,3", None, r"no column 'phi' or 'phi \(rad\)'"),
+        ("phi,phi_dot\n1,2", None, "no column 'dt'"),
+        ("phi,phi_dot\n1,2", "5m", "as 0.05 or 50ms"),
+        ("phi,phi_dot,dt\n1,2,3\n1,nan,3", None, "in.csv:3: '1,nan,3' is not 3 finite"),
+        ("phi,phi_dot,dt\n1,5,2,3", None, "in.csv:2"),
+        ("phi,phi,phi_dot,dt\n", None, "used twice"),
+        ("phi,phi_dot,dt,=1+1\n", None, "no name"),
+        ("", None, "no name"),
+    ],
+)
+def test_what_would_need_a_guess_is_refused(tmp_path, text, dt, message):
+    (tmp_path / "in.csv").write_text(text)
+    with pytest.raises(DataError, match=message):
+        read_rows(tmp_path / "in.csv", PENDULUM, dt)
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(st.lists(st.tuples(*[st.floats(allow_nan=False, allow_infinity=False)] * 3), max_size=5))
+def test_every_digit_is_read(tmp_path_factory, rows):
+    path = tmp_path_factory.getbasetemp() / "digits.csv"
+    path.write_text("\n".join(["phi,phi_dot,dt", *(",".join(map(repr, row)) for row in rows)]))
+    assert read_rows(path, PENDULUM, None).inputs.tolist() == [list(row) for row in rows]
+
+
+def test_the_runs_own_files_are_not_overwritten(compiled_run, tmp_path):
+    (tmp_path / "in.csv").write_text("phi,phi_dot,dt\n0,0,0.01")
+    with pytest.raises(DataError, match="choose another --out"):
+        infer_file_on_board("sim", compiled_run, tmp_path / "in.csv", compiled_run / "deployment.json")
