@@ -16,6 +16,8 @@ from edgepinn.quantization.backends import BACKENDS, run_backend
 from edgepinn.quantization.network import FloatNetwork
 from edgepinn.quantization.regression import Regression
 from edgepinn.quantization.sampling import Pool, Sample
+from edgepinn.quantization.target import multiplications
+from edgepinn.quantization.verdict import Verdict
 from edgepinn.runtime import FILES
 from tests.quantization.surfaces import EPOCH, SURFACES, build
 
@@ -53,7 +55,7 @@ def test_each_field_meets_the_tolerance_in_every_back_end(quantized, name):
         None,
     )
     assert result.weight_bits <= 12
-    assert result.multiplications <= 220
+    assert result.multiplications <= 198
     assert result.exact_in_float32
     assert result.agreement.brevitas_mismatches == result.agreement.qonnx_mismatches == 0
     json.dumps(asdict(result), allow_nan=False)
@@ -146,3 +148,16 @@ def test_points_crowd_at_the_error_and_the_loss_stays_unbiased():
         sample = pool.redraw(np.zeros_like, 4000)
     assert (np.abs(sample.rows) < 0.04).mean() > 0.5
     assert sample.shares @ sample.values[:, 0] ** 2 == pytest.approx(0.01 * np.sqrt(np.pi / 2), rel=0.08)
+
+
+def test_more_in_hand_is_not_worth_a_network_that_must_be_folded(monkeypatch, tmp_path):
+    """No design is let meet the first aim, and the chip is made to hold the first network that passes."""
+    options, stages = QuantizeOptions(tolerance=2e-2, activation="sine"), []
+    smallest = quantize_surface(SURFACES["gaussian"](), tmp_path, options)
+    grade = Verdict.grade.fget
+    monkeypatch.setattr(Verdict, "grade", property(lambda verdict: max(1, grade(verdict))))
+    for module in ("search", "climb"):
+        monkeypatch.setattr(f"edgepinn.quantization.{module}.DSPS", smallest.multiplications)
+    quantize_surface(SURFACES["gaussian"](), tmp_path, options, stages.append)
+    trained = [stage.split()[2].split("-") for stage in stages if stage.startswith("training")]
+    assert max(multiplications(tuple(map(int, shape))) for shape in trained) == smallest.multiplications

@@ -9,6 +9,8 @@ import sympy
 from edgepinn.errors import QuantizeError
 from edgepinn.model.definition import Quantity
 from edgepinn.quantization import QuantizeOptions, quantize_plant
+from edgepinn.quantization.predictor import PredictorTarget
+from edgepinn.quantization.scaling import scale_plant
 from edgepinn.runtime import FILES, load_deployment
 from tests.quantization.plants import PLANTS, build
 
@@ -120,3 +122,10 @@ def test_a_plant_that_cannot_be_deployed_is_refused(tmp_path, change, complaint)
 def test_wrong_options_are_refused(name, value):
     with pytest.raises(QuantizeError, match=f"^{name} is"):
         QuantizeOptions(**{name: value})
+
+
+@pytest.mark.parametrize(("name", "widest"), [("ideal", (3, 39, 2)), ("tanks", (4, 33, 2))])
+def test_one_hidden_layer_grows_to_nine_tenths_of_the_dsps_and_no_further(name, widest):
+    rng = np.random.default_rng(0)
+    (ladder,) = PredictorTarget(scale_plant(PLANTS[name](), None, rng), 1e-3, rng).ladders(QuantizeOptions())
+    assert max(shape for shape in ladder.shapes if len(shape) == 3) == widest

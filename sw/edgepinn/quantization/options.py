@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 from edgepinn.errors import QuantizeError
+from edgepinn.quantization.likeness import Likeness
 from edgepinn.runtime.tables import TABLES
 
 # A DSP48E1 multiplies 18 bits by 25. A 20-bit phase already needs a table of 262,144 entries.
@@ -28,6 +29,8 @@ class QuantizeOptions:
     seed: int = 0
     activation: str | None = None
     """The tables' function, "sine" or "tanh". By default a predictor takes sine, and a field the cheaper."""
+    like: Likeness | None = None
+    """Fixes the shape, the activation and the bit widths."""
 
     def __post_init__(self) -> None:
         if not _within(self.tolerance, Real, 0, 1):
@@ -42,6 +45,10 @@ class QuantizeOptions:
             raise QuantizeError(
                 f"activation is {self.activation!r}; give {' or '.join(TABLES)}, or leave it out"
             )
+        if self.like and (
+            given := [name for name in (*LIMITS, "activation") if getattr(self, name) is not None]
+        ):
+            raise QuantizeError(f"{given[0]} is set by {self.like.source}; leave out either it or --like")
         for name, (least, most) in LIMITS.items():
             value = getattr(self, name)
             if value is not None and not _within(value, Integral, least - 1, most + 1):

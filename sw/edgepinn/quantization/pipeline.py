@@ -17,12 +17,14 @@ from edgepinn.quantization.network import save_float_network
 from edgepinn.quantization.options import QuantizeOptions
 from edgepinn.quantization.precisions import Design
 from edgepinn.quantization.predictor import PredictorTarget
+from edgepinn.quantization.refit import refit
 from edgepinn.quantization.result import Agreement, OutputError, QuantizeResult
 from edgepinn.quantization.rollouts import worst_errors
 from edgepinn.quantization.scaling import scale_plant
 from edgepinn.quantization.search import search
 from edgepinn.quantization.target import DSPS, Target
 from edgepinn.runtime import load_deployment, save_deployment
+from edgepinn.runtime.build import save_build
 
 
 def quantize_plant(
@@ -35,7 +37,7 @@ def quantize_plant(
     for_range, for_judging, for_training, for_agreement = np.random.default_rng(options.seed).spawn(4)
     progress("solving the equation over the data's range")
     target = PredictorTarget(scale_plant(plant, options.max_dt, for_range), options.tolerance, for_judging)
-    return _deploy(target, search(target, options, for_training, progress), folder, for_agreement, progress)
+    return _deploy(target, options, folder, for_training, for_agreement, progress)
 
 
 def quantize_surface(
@@ -47,12 +49,23 @@ def quantize_surface(
     for_points, for_training, for_agreement = np.random.default_rng(options.seed).spawn(3)
     progress("evaluating the solution over its domain")
     target = FieldTarget(surface, options.tolerance, for_points)
-    return _deploy(target, search(target, options, for_training, progress), folder, for_agreement, progress)
+    return _deploy(target, options, folder, for_training, for_agreement, progress)
 
 
 def _deploy(
-    target: Target, design: Design, folder: Path, rng: np.random.Generator, progress: Progress
+    target: Target,
+    options: QuantizeOptions,
+    folder: Path,
+    for_training: np.random.Generator,
+    for_agreement: np.random.Generator,
+    progress: Progress,
 ) -> QuantizeResult:
+    if options.like:
+        design = refit(target, options.like, options, for_training, progress)
+        if options.like.build:
+            save_build(options.like.build, folder)
+    else:
+        design = search(target, options, for_training, progress)
     progress("exporting QONNX")
     save_deployment(design.deployment, folder)
     save_float_network(target.in_si(design.network), folder)
@@ -61,7 +74,7 @@ def _deploy(
     export(model, deployment, folder)
 
     progress("comparing Brevitas, qonnx and the integer reference")
-    rows = probe_rows(deployment, rng)
+    rows = probe_rows(deployment, for_agreement)
     agreement = check_agreement(deployment, model, Graph(folder, deployment), rows)
     if design.exact and (agreement.brevitas_mismatches or agreement.qonnx_mismatches):
         raise QuantizeError(
@@ -112,7 +125,7 @@ def _warnings(design: Design, target: Target, agreement: Agreement) -> list[str]
         )
     if network.multiplications > DSPS:
         warnings.append(
-            f"{network.multiplications} multiplications are more than the xc7z020's {DSPS} DSPs can do in "
+            f"{network.multiplications} multiplications are more than the accelerator's {DSPS} DSPs can do in "
             f"one cycle, so it must be folded; for fewer, loosen the tolerance, or {target.easier}"
         )
     return warnings + target.warnings(design.verdict)

@@ -11,7 +11,7 @@ from edgepinn.quantization.residual import Collocating
 from edgepinn.quantization.rollouts import AMPLITUDE_LIMIT, Predictor, roll_out, true_orbits
 from edgepinn.quantization.rounding import Precision
 from edgepinn.quantization.scaling import ScaledPlant
-from edgepinn.quantization.target import DSPS, WIDTHS, Ladder, Target, multiplications, widths_up_to
+from edgepinn.quantization.target import DSPS, WIDTHS, Ladder, Target, widths_up_to
 from edgepinn.quantization.training import Points
 from edgepinn.quantization.verdict import Verdict
 from edgepinn.runtime import Deployment, OutputPort
@@ -50,7 +50,8 @@ class PredictorTarget(Target):
         if options.width:
             shapes: list[tuple[int, ...]] = [(inputs, size, states) for size in widths_up_to(options.width)]
         else:
-            shapes = [shape for size in WIDTHS if multiplications(shape := (inputs, size, states)) <= DSPS]
+            widest = max(1, DSPS // (inputs + states))
+            shapes = [(inputs, size, states) for size in sorted({min(size, widest) for size in WIDTHS})]
             shapes += [(inputs, *sizes, states) for sizes in DEEP_WIDTHS]
         return [Ladder(ACTIVATIONS[options.activation or SINE.name], tuple(shapes))]
 

@@ -48,16 +48,22 @@ class _Found:
     def will_do(self) -> bool:
         return self.design.precision.capped and self.design.verdict.grade <= 1
 
+    @property
+    def spares_folding(self) -> bool:
+        """A little more in hand is not worth half the rate."""
+        return self.will_do and self.design.exact and multiplications(self.design.network.shape) <= DSPS
+
 
 def search(target: Target, options: QuantizeOptions, rng: np.random.Generator, progress: Progress) -> Design:
     """Raises `QuantizeError` if no design meets the limits."""
     passing: list[_Found] = []
     failing: list[Design] = []
     setbacks = 0
-    candidates = worth_quantizing(
-        target, options, rng, progress, must_fit=lambda: bool(passing) and not target.foldable
-    )
-    for trained in candidates:
+
+    def must_fit() -> bool:
+        return any(found.spares_folding for found in passing) if target.foldable else bool(passing)
+
+    for trained in worth_quantizing(target, options, rng, progress, must_fit):
         shape = trained.network.shape
         progress(f"quantizing the {named(shape)} {trained.network.activation.name} {target.noun}")
         precisions = Precisions(trained, target, options)
@@ -88,24 +94,28 @@ def _load(design: Design) -> float:
 
 
 def _failure(target: Target, options: QuantizeOptions, closest: Design) -> str:
-    verdict, bits, network = closest.verdict, closest.precision, closest.network
+    verdict = closest.verdict
     given = [name for name in ("width", *BY_COST) if getattr(options, name) is not None]
     remedies = [f"leave out or raise {', '.join(given)}"] if given else []
     if options.activation:
         remedies.append("leave out activation")
-    if verdict.rms.max() > options.tolerance:
-        remedies.append(f"ask for a tolerance of {verdict.rms.max() / verdict.aim:.1e}")
+    remedies += verdict.looser
     floors = np.spacing(target.extremes.astype(np.float32)) / np.sqrt(12) / target.magnitudes
     if floors.max() > max(verdict.rms.max() / 2, 1e-6):
         coarse = target.sources[int(floors.argmax())]
         remedies.append(f"model {coarse} as a difference from its usual value, which float32 resolves better")
     else:
         remedies.append(target.easier)
+    return f"{target.name}: {reached(target, closest)}; {', or '.join(remedies)}"
+
+
+def reached(target: Target, closest: Design) -> str:
+    verdict, bits, network = closest.verdict, closest.precision, closest.network
     return (
-        f"{target.name}: no {target.noun} meets a tolerance of {options.tolerance:g}"
+        f"no {target.noun} meets a tolerance of {target.tolerance:g}"
         f"{' and the rollout check' * bool(verdict.rollouts)}; the best reached {_errors(verdict)}, with a "
         f"{named(network.shape)} {network.activation.name} network, {bits.weight_bits}-bit weights, "
-        f"{bits.activation_bits}-bit activations and a {bits.phase_bits}-bit phase; {', or '.join(remedies)}"
+        f"{bits.activation_bits}-bit activations and a {bits.phase_bits}-bit phase"
     )
 
 

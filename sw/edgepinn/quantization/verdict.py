@@ -52,6 +52,12 @@ class Verdict:
         second = self._largest_share((1 + self.aim) / 2, SECOND_ROLLOUT_AIM)
         return (self.strain > 1) + (second > 1) + (self.load > 1)
 
+    @property
+    def looser(self) -> list[str]:
+        """The tolerance to ask for instead, if nothing but this one is missed."""
+        would_do = self.rms.max() > self.tolerance and self._largest_share(np.inf, 1) <= 1
+        return [f"ask for a tolerance of {self.rms.max() / self.aim:.1e}"] if would_do else []
+
     def _largest_share(self, of_tolerance: float, of_limits: float) -> float:
         drifts = (error / ROLLOUT_LIMITS[name] / of_limits for name, error in self.rollout_errors.items())
         return max([float(self.rms.max()) / self.tolerance / of_tolerance, *drifts])
