@@ -1,0 +1,1 @@
+"""The route through FINN's own builder: its matrix-vector layers, and our tables in HLS."""
