@@ -24,7 +24,9 @@ def video(source, **options):
 
 
 def test_a_steep_swing_is_fitted_with_no_flags_and_said_to_be_simulated(recording):
-    report = edgepinn.fit("pendulum", recording).report
+    run = edgepinn.fit("pendulum", recording)
+    report, predicted = run.report, edgepinn.predict(run, recording, as_measured=True, bands=False)
+    assert np.std(predicted["phi"] - predicted["angle (rad)"]) < 1.1e-3
     assert report["parameters"]["L"]["value"] == pytest.approx(LENGTH, rel=2e-4)
     assert report["simulated"]
 

@@ -13,7 +13,9 @@ def read_swing(path: Path, label: str) -> Table:
     notes = (f"It {swing.line()}.", *swing.warnings, *recording.warnings)
     return Table(
         label,
-        tuple(Column(position, *column) for position, column in enumerate(columns.items(), 1)),
+        tuple(
+            Column(n, title, values, original=values) for n, (title, values) in enumerate(columns.items(), 1)
+        ),
         preamble="simulated" * recording.setup.simulated,
         notes=tuple(f"{label}: {note}" for note in notes),
     )

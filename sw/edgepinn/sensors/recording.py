@@ -31,7 +31,7 @@ class Readings:
 def is_recording(path: str | os.PathLike[str]) -> bool:
     """Whether `path` is an MCAP file, by its name or its first bytes."""
     path = Path(path)
-    if not path.is_file():
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return False
     with path.open("rb") as file:
         return path.suffix.lower() == ".mcap" or file.read(len(mcap.MAGIC)) == mcap.MAGIC

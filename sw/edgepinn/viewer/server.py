@@ -37,7 +37,7 @@ class Server(ThreadingHTTPServer):
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
             raise EdgepinnError(
-                f"cannot serve on port {port}: {error}; --port 0 takes any free one"
+                f"cannot serve on port {port} ({error}); --port 0 takes any free one"
             ) from None
         self.url = f"http://127.0.0.1:{self.server_port}/"
 

@@ -24,7 +24,7 @@ function describe() {
   document.title = `${source.name} · edgepinn view`;
   say("name", source.name);
   const emissivity = source.emissivity && `emissivity ${source.emissivity}`;
-  say("about", [source.started, emissivity, "rates, skew and faults cover the last few seconds"].filter(Boolean).join(" · "));
+  say("about", [source.started.slice(0, 19).replace("T", " "), emissivity, "rates, skew and faults cover the last few seconds"].filter(Boolean).join(" · "));
   part("live").hidden = !live;
   part("simulated").hidden = !source.simulated;
   part("play").hidden = part("scrub").hidden = live;
