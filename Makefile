@@ -180,7 +180,7 @@ test: lint tools test-board
 	$(PYTEST) --ignore tests/on_pynq
 
 ifneq ($(CONDA)$(CI)$(shell python3.10 -V 2>/dev/null),)
-test-board: $(BOARD)/.installed
+test-board: $(BOARD)/.installed tools
 	$(ONE_THREAD) $(BOARD)/bin/python -m pytest tests/runtime tests/sensors tests/board tests/on_pynq
 else
 test-board:

@@ -24,5 +24,10 @@ def main() -> None:
         app(prog_name="edgepinn")
     except EdgepinnError as error:
         sys.exit(f"error: {error}")
+    except ModuleNotFoundError as error:
+        sys.exit(
+            f"error: this command needs {error.name}, which is not installed; "
+            "a board's installation leaves out whatever fits, trains or compiles"
+        )
     except MemoryError:
         sys.exit("error: out of memory; fit a part of the record with --range, or use a larger machine")
