@@ -77,7 +77,9 @@ def planned_build(seed):
     """A network such as `quantize` makes, and what `compile` builds of it: one time in three, for a lower rate."""
     rng = np.random.default_rng(seed)
     depth = rng.integers(1, 4)
-    shape = [int(size) for size in (rng.integers(2, 6), *rng.integers(2, 48 // depth, depth), rng.integers(1, 5))]
+    shape = [
+        int(size) for size in (rng.integers(2, 6), *rng.integers(2, 48 // depth, depth), rng.integers(1, 5))
+    ]
     bits = (int(rng.integers(least, most + 1)) for least, most in ((7, 15), (10, 17), (10, 15)))
     deployment = random_deployment(seed, shape, *bits, function=("sine", "tanh")[seed % 2])
     slower = seed % 3 == 0 and built(deployment).interval * int(2 ** rng.uniform(1, 8))

@@ -24,16 +24,20 @@ from edgepinn.model.definition import Model, Quantity
 from edgepinn.model.units import to_si
 from edgepinn.progress import Progress, silent
 from edgepinn.quantization import QuantizeOptions, QuantizeResult
-from edgepinn.quantization.backends import run_backend
+from edgepinn.quantization.backends import BACKENDS, run_backend
+from edgepinn.quantization.likeness import read_likeness
 from edgepinn.run import storage
 from edgepinn.run.fitted import Run, field_run_of, run_of
 from edgepinn.run.storage import load_run, write_report, write_run
+from edgepinn.runtime.build import BUILD_FILE, RTL_FOLDER
 
 if TYPE_CHECKING:
     import pandas
 
 PAGE = "report.html"
-OWN_FILES = (PAGE, *storage.FILES, *runtime.FILES)
+OWN_FILES = (PAGE, BUILD_FILE, *storage.FILES, *runtime.FILES)
+DERIVED = (*runtime.FILES, RTL_FOLDER)
+"""What holds weights, and so goes with them. The build's description stays, so that a refit can keep to it."""
 
 
 def fit(
@@ -54,7 +58,8 @@ def fit(
 ) -> Run:
     """Fit a model, a bundled one's name or a file, to logs: paths, DataFrames, arrays or dicts of arrays.
 
-    `video` takes the fields of `VideoOptions`: pitch, size, region, mask, smooth and every.
+    `video` takes the fields of `VideoOptions`: pitch, size, region, mask, smooth and every, and for a
+    recording camera, emissivity and reflected.
     With `out`, the run is saved in that folder, in place of any earlier run and of what was built from it.
     A fit that failed raises `FitError` and changes nothing.
     """
@@ -87,7 +92,7 @@ def fit(
         if out is None:
             return run
         progress("writing the run")
-        with folder.updating(out, replaces=runtime.FILES) as staging:
+        with folder.updating(out, replaces=DERIVED) as staging:
             write_run(run, staging)
             _write_page(run, staging)
     return replace(run, path=Path(out))
@@ -138,17 +143,22 @@ def predict(
     return _joined(read.table, columns, out)
 
 
-def quantize(run: Run | Place, *, progress: Progress = silent, **options: Any) -> QuantizeResult:
+def quantize(
+    run: Run | Place, *, like: Run | Place | None = None, progress: Progress = silent, **options: Any
+) -> QuantizeResult:
     """Train the run's predictor, or a network of its field, quantize it, and add model.onnx to the run.
 
     The options are those of `QuantizeOptions`: tolerance, width, weight_bits, activation_bits, phase_bits,
     activation, max_dt and seed. A tolerance that cannot be met raises `QuantizeError` and changes nothing.
+    `like` is a run, this one or another, whose build's shape and bit widths are kept, or else its network's.
     """
+    if like is not None:
+        options["like"] = read_likeness(_saved(like) if isinstance(like, Run) else like)
     if options.get("max_dt") is not None:
         options["max_dt"] = to_si(options["max_dt"], "s")
     chosen, place = QuantizeOptions(**options), _saved(run)
     # Reading inside the update keeps a refit from landing in between.
-    with folder.updating(place, replaces=runtime.FILES) as staging:
+    with folder.updating(place, replaces=DERIVED) as staging:
         stored = load_run(place)
         if stored.report["method"] != "pinn":
             raise RunError(
@@ -171,10 +181,18 @@ def infer(
     out: Place | None = None,
     *,
     backend: str = "integer",
+    board: Place | None = None,
     dt: Value | None = None,
     as_measured: bool = False,
 ) -> "pandas.DataFrame":
-    """The inputs' table, with a column for each output of the quantized network and `out_of_range`."""
+    """The inputs' table, with a column for each output of the quantized network and `out_of_range`.
+
+    The back end "rtl" simulates the hardware that `compile` built, and "board" uses an overlay's folder, or "sim".
+    """
+    if backend not in (choices := (*BACKENDS, "rtl", "board")):
+        raise RunError(f"there is no back end {backend!r}; choose one of {', '.join(choices)}")
+    if (backend == "board") != (board is not None):
+        raise RunError("--backend board and --board go together; give both, as in --board sim, or neither")
     place = _saved(run)
     deployment = runtime.load_deployment(place)
     if dt is not None and not deployment.is_predictor:
@@ -184,7 +202,16 @@ def infer(
     read = read_points(inputs, wanted)
     given: dict[str, Any] = {**read.values, **fixed}
     rows = np.column_stack(np.broadcast_arrays(*(given[port.name] for port in deployment.inputs)))
-    outputs, flags = run_backend(place, rows, backend, as_measured)
+    if board is not None:
+        from edgepinn.api.boards import infer_on_board
+
+        outputs, flags = infer_on_board(board, place, rows, as_measured)
+    elif backend == "rtl":
+        from edgepinn.sim.accelerator import infer_in_rtl
+
+        outputs, flags = infer_in_rtl(place, rows, as_measured)
+    else:
+        outputs, flags = run_backend(place, rows, backend, as_measured)
     columns = {port.name: column for port, column in zip(deployment.outputs, outputs.T, strict=True)}
     return _joined(read.table, columns | {"out_of_range": flags.astype(int)}, out)
 

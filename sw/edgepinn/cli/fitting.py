@@ -8,7 +8,7 @@ import typer
 
 import edgepinn
 from edgepinn.cli import summary
-from edgepinn.cli.arguments import AsMeasured, OutFile, RunFolder, Seed, Texts, pairs
+from edgepinn.cli.arguments import AsMeasured, Emissivity, OutFile, Reflected, RunFolder, Seed, Texts, pairs
 from edgepinn.cli.status import status
 
 app = typer.Typer()
@@ -26,7 +26,9 @@ def check(model: ModelName) -> None:
 def fit(
     model: ModelName,
     out: Annotated[Path, typer.Option(metavar="RUN", help="The folder for the results.")],
-    data: Annotated[list[Path] | None, typer.Argument(help="Logs; they share the parameters.")] = None,
+    data: Annotated[
+        list[Path] | None, typer.Argument(help="Logs or recordings; they share the parameters.")
+    ] = None,
     column: Annotated[
         Texts,
         typer.Option(
@@ -70,6 +72,9 @@ def fit(
         int | None, typer.Option(metavar="FRAMES", help="Savitzky-Golay smoothing; never needed.")
     ] = None,
     every: Annotated[int, typer.Option(metavar="N", help="Keep one frame in N.")] = 1,
+    camera: Annotated[int | None, typer.Option(metavar="N", help="Which of a recording's cameras.")] = None,
+    emissivity: Emissivity = None,
+    reflected: Reflected = None,
     device: Annotated[
         str | None, typer.Option(metavar="cuda", help="Factor a field's matrices through torch.")
     ] = None,
@@ -96,6 +101,9 @@ def fit(
             mask=mask,
             smooth=smooth,
             every=every,
+            camera=camera,
+            emissivity=emissivity,
+            reflected=reflected,
         )
     print("\n".join(summary.fit_lines(run.report, out)))
 
@@ -150,6 +158,12 @@ def quantize(
     max_dt: Annotated[
         str | None, typer.Option(help="The longest step; by default a tenth of a period.")
     ] = None,
+    like: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="BUILD_OR_RUN", help="Keep its shape and bit widths, so that no new bitstream is needed."
+        ),
+    ] = None,
     seed: Seed = 0,
 ) -> None:
     """Train the fitted equation's predictor or field, quantize it in Brevitas, and write RUN/model.onnx."""
@@ -163,6 +177,7 @@ def quantize(
             phase_bits=phase_bits,
             activation=activation,
             max_dt=max_dt,
+            like=like,
             seed=seed,
             progress=progress,
         )
@@ -174,14 +189,23 @@ def infer(
     run: RunFolder,
     inputs: Annotated[Path, typer.Argument(metavar="INPUTS.csv", help="States, inputs and dt, in SI.")],
     out: OutFile,
-    backend: Annotated[Literal["float", "integer", "onnx"], typer.Option()] = "integer",
+    backend: Annotated[Literal["float", "integer", "onnx", "rtl", "board"], typer.Option()] = "integer",
+    board: Annotated[
+        str | None, typer.Option(metavar="OVERLAY", help="For --backend board: an overlay's folder, or sim.")
+    ] = None,
     dt: Annotated[str | None, typer.Option(help="The step for every row, in place of a dt column.")] = None,
     as_measured: AsMeasured = False,
 ) -> None:
     """Run the quantized network on a table of states or points."""
-    table = edgepinn.infer(run, inputs, out, backend=backend, dt=dt, as_measured=as_measured)
-    print(f"Wrote {len(table)} rows to {out}")
-    if flagged := int(table["out_of_range"].sum()):
+    if backend == "board" and board is not None:
+        from edgepinn.api.boards import infer_file_on_board  # The board has no pandas.
+
+        flags = infer_file_on_board(board, run, inputs, out, dt, as_measured)
+    else:
+        table = edgepinn.infer(run, inputs, out, backend=backend, board=board, dt=dt, as_measured=as_measured)
+        flags = table["out_of_range"].to_numpy()
+    print(f"Wrote {len(flags)} rows to {out}")
+    if flagged := int(flags.sum()):
         print(
             f"warning: {flagged} rows were outside the trained range and saturated; see out_of_range",
             file=sys.stderr,

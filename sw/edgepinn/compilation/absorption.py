@@ -40,6 +40,8 @@ class AbsorbScales(Transformation):
 
 
 def _unsupported(model: ModelWrapper, tensor: str) -> CompileError:
+    for scaling in chain(model, tensor, ("Mul",)):
+        tensor = scaling.output[0]
     found = " and a ".join(node.op_type for node in model.find_consumers(tensor))
     problem = f"a {found} stands where it has no hardware" if found else "it does not end in a linear layer"
     return CompileError(f"{problem}; {SUPPORTED}")

@@ -12,7 +12,7 @@ from edgepinn.errors import CompileError
 from edgepinn.quantization.rounding import LEAST_SPAN
 from edgepinn.runtime import IntegerNetwork, Layer
 from edgepinn.runtime.build import Build
-from edgepinn.runtime.built_layer import BuiltActivation, BuiltLayer
+from edgepinn.runtime.built_layer import LEAST_SUM_BITS, BuiltActivation, BuiltLayer
 
 CLOCK_HZ = 100e6
 # An overlay may fill 70% of the logic and 90% of the DSPs; capture takes 12% of the logic and 20% of the BRAM.
@@ -66,10 +66,8 @@ def _sized(layer: Layer, operand_bits: int, accumulator_bits: int) -> BuiltLayer
     product_bits, activation = operand_bits + layer.weight_bits, None
     if table := layer.table:
         finest = product_bits - 3 - int(math.log2(LEAST_SPAN)) - table.phase_bits
-        lowest, highest = (
-            min(finest - SHIFTS + 1, int(layer.shifts.min())),
-            max(finest, int(layer.shifts.max())),
-        )
+        lowest = min(finest - SHIFTS + 1, int(layer.shifts.min()))
+        highest = max(finest, int(layer.shifts.max()), LEAST_SUM_BITS - table.phase_bits)
         activation = BuiltActivation(table.function, table.phase_bits, table.bits, lowest, highest)
     own = 0 if activation and activation.wraps else layer.accumulator_bound(operand_bits).bit_length() + 1
     bits = max(accumulator_bits + 1, product_bits + BIAS_ROOM, own)

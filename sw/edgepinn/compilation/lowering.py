@@ -11,6 +11,7 @@ from finn.transformation.streamline.reorder import MoveAddPastMul, MoveScalarMul
 from onnx import helper
 from qonnx.core.modelwrapper import ModelWrapper
 from qonnx.transformation.batchnorm_to_affine import BatchNormToAffine
+from qonnx.transformation.fold_constants import FoldConstants
 from qonnx.transformation.general import (
     ConvertDivToMul,
     ConvertSubToAdd,
@@ -34,6 +35,7 @@ def lower(model: ModelWrapper) -> ModelWrapper:
         MakeInputInteger(),
         InferTableActivation(),
         ConvertQONNXtoFINN(filter_function=lambda *_: False),
+        FoldConstants(),
         # The steps of FINN's Streamline that bear on a perceptron. The whole of it would also delete any Add
         # of less than 1e-5, which a bias of a few counts is.
         ConvertSubToAdd(),

@@ -20,6 +20,9 @@ class Resources:
     def __add__(self, other: "Resources") -> "Resources":
         return Resources(*map(operator.add, self.counts, other.counts))
 
+    def __mul__(self, copies: int) -> "Resources":
+        return Resources(*(count * copies for count in self.counts))
+
     def within(self, limit: "Resources") -> bool:
         return all(map(operator.le, self.counts, limit.counts))
 

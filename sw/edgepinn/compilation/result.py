@@ -36,7 +36,7 @@ class CompileResult:
         )
         for number, layer in enumerate(build.layers, start=1):
             kind = f"{layer.activation.function} neurons" if layer.activation else "outputs"
-            yield f"  layer {number}: {layer.pe} of {layer.outputs} {kind} take {layer.simd} of {layer.inputs} inputs a cycle"
+            yield f"  layer {number}: {layer.outputs} {kind}, folded to PE {layer.pe} and SIMD {layer.simd}"
         yield f"  {'xc7z020':12}{'estimated':>10}{'by yosys' if self.synthesis else '':>10}{'available':>11}"
         for name, label in NAMES.items():
             counted = f"{getattr(self.synthesis.resources, name):,}" if self.synthesis else ""

@@ -116,8 +116,8 @@ class BuiltLayer:
     def sum_bits(self) -> int:
         """A phase that wraps needs none above its own, whatever the weights and the bias."""
         if self.activation and self.activation.wraps:
-            return max(LEAST_SUM_BITS, self.activation.highest_shift + self.activation.phase_bits)
-        return max(LEAST_SUM_BITS, self.accumulator_bits + self.headroom)
+            return self.activation.highest_shift + self.activation.phase_bits
+        return self.accumulator_bits + self.headroom
 
     @property
     def stored_bits(self) -> int:
