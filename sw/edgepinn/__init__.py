@@ -18,6 +18,7 @@ from edgepinn.errors import (
 
 if TYPE_CHECKING:
     from edgepinn.api.boards import open_board, record, selftest
+    from edgepinn.api.compiling import compile
     from edgepinn.api.fitting import fit, infer, predict, quantize
     from edgepinn.api.recordings import convert, view
     from edgepinn.model import check_file as check
@@ -35,6 +36,7 @@ __all__ = [
     "Run",
     "RunError",
     "check",
+    "compile",
     "convert",
     "fit",
     "infer",
