@@ -8,18 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 from edgepinn.errors import (
     BoardError,
+    CompileError,
     DataError,
     EdgepinnError,
     FitError,
     ModelError,
     QuantizeError,
     RunError,
+    ToolError,
 )
 
 if TYPE_CHECKING:
     from edgepinn.api.boards import open_board, record, selftest
     from edgepinn.api.compiling import compile
     from edgepinn.api.fitting import fit, infer, predict, quantize
+    from edgepinn.api.overlays import overlay
     from edgepinn.api.recordings import convert, view
     from edgepinn.model import check_file as check
     from edgepinn.model import load_model, parse_model
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BoardError",
+    "CompileError",
     "DataError",
     "EdgepinnError",
     "FitError",
@@ -35,6 +39,7 @@ __all__ = [
     "QuantizeError",
     "Run",
     "RunError",
+    "ToolError",
     "check",
     "compile",
     "convert",
@@ -43,6 +48,7 @@ __all__ = [
     "load_model",
     "load_run",
     "open_board",
+    "overlay",
     "parse_model",
     "predict",
     "quantize",
