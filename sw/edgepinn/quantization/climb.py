@@ -14,7 +14,7 @@ from edgepinn.quantization.training import Trained, Trainer
 
 STEEPEST_GAIN = 2.5
 """Error falls no faster than this power of the multiplications; past the chip's size, that ends a ladder."""
-LAGS = ((2 * DSPS, 1.5), (DSPS, 2.5), (100, 6.0))
+LAGS = ((440, 1.5), (220, 2.5), (100, 6.0))
 """From so many multiplications on, a ladder ends once its error is so many times another's. Deep networks
 start badly, and small ones cost little to train."""
 

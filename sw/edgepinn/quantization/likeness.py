@@ -36,7 +36,7 @@ def read_likeness(place: str | PathLike[str]) -> Likeness:
         build = load_build(folder)
         shape, operand_bits = build.shape, {layer.operand_bits for layer in build.layers}
         weight_bits = {layer.weight_bits for layer in build.layers}
-        tables = {(table.function, table.phase_bits) for layer in build.layers if (table := layer.activation)}
+        tables = {(rom.function, rom.phase_bits) for layer in build.layers if (rom := layer.activation)}
     else:
         build, network = None, load_deployment(folder).network
         shape, operand_bits = network.shape, set(network.operand_bits)

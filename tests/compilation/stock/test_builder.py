@@ -117,6 +117,12 @@ def test_settings_that_would_bring_that_unit_back_are_refused(generated, tmp_pat
         step_lower(model, DataflowBuildConfig(specialize_layers_config_file=settings))
 
 
+def test_finns_estimate_counts_the_tables(generated):
+    """Four lanes share two copies of 4,096 entries of 10 bits, and a BRAM18 holds 4,096 of 4."""
+    resources = json.loads((generated("pendulum")[1] / "report/estimate_layer_resources.json").read_text())
+    assert resources["TableActivation_hls_0"]["BRAM_18K"] == 6
+
+
 def test_that_unit_does_overflow_under_back_pressure(program, tmp_path):
     """When a release of FINN mends this, the step may leave the choice to FINN."""
     program("verilator")

@@ -1,5 +1,6 @@
 """The table activation's HLS back end: the constants and the top function for hls/table_activation.hpp."""
 
+import math
 import shutil
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,9 @@ from edgepinn.sources import HLS
 
 HEADER = "table_activation.hpp"
 CONSTANTS = "constants.hpp"
+BRAM18_BITS = 18 * 1024
+USUAL_WIDEST = 1024
+"""Vitis's own limit on an integer's bits. FINN lowers it to a stream's width, which a sum can exceed."""
 
 
 @register_custom_op
@@ -38,8 +42,13 @@ class TableActivation_hls(TableActivation, HLSBackend):
         largest = max(-int(inputs.min()), int(inputs.max())) + int(np.abs(self.bias).max())
         return largest.bit_length() + 1 + self.gain
 
+    def bram_estimation(self, fpgapart: str) -> int:
+        """By the table's bits, with a copy for every two lanes."""
+        blocks = math.ceil(len(self.table.entries) * (self.table.bits - 1) / BRAM18_BITS)
+        return blocks * math.ceil(self.get_nodeattr("PE") / 2)
+
     def get_ap_int_max_w(self) -> int:
-        return max(super().get_ap_int_max_w(), self.sum_bits + 2)
+        return max(super().get_ap_int_max_w(), USUAL_WIDEST)
 
     def generate_params(self, model: ModelWrapper, path: str | Path) -> None:
         """The header is copied, since FINN's Vitis project looks only in its own folders."""
