@@ -30,6 +30,8 @@ def open_board(board: Place, run: Place | None = None) -> Board:
     if board == "sim":
         opened = Model(World(), load_build(folder) if folder else None).board()
     elif board == "rtl":
+        if not find_spec("cocotb"):
+            raise BoardError("the RTL is simulated on a workstation, with cocotb; here, use --board sim")
         opened = Rtl(World(), folder).board()
     else:
         opened = _load_overlay(Path(board))

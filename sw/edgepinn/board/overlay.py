@@ -1,6 +1,7 @@
 """Binds the drivers to a pynq overlay, by what its .hwh says. No other module imports pynq."""
 
 import fcntl
+import math
 import os
 import time
 from functools import cache, partial
@@ -58,6 +59,11 @@ def load(bitstream: Path, sleep: Sleep = time.sleep) -> Board:
 def bind(overlay: pynq.Overlay, folder: Path, sleep: Sleep, simulated: bool = False) -> Board:
     """`folder` holds the overlay's accelerator.json. Each driver checks its hardware's ID."""
     capture = getattr(overlay, _find(overlay, CAPTURE)["fullpath"])
+    if not math.isclose(pynq.Clocks.fclk0_mhz * 1e6, capture.clock_hz, rel_tol=1e-4):
+        raise BoardError(
+            f"the FPGA's clock runs at {pynq.Clocks.fclk0_mhz:g} MHz, and the overlay was built for "
+            f"{capture.clock_hz / 1e6:g}, so every time would be wrong; use its own .hwh, on a PYNQ-Z1's image"
+        )
     accelerator = None
     if any(block["type"] == ACCELERATOR for block in overlay.ip_dict.values()):
         blocks = _find(overlay, ACCELERATOR), _find(overlay, DMA)

@@ -61,24 +61,25 @@ class Spool:
         self.survey = Survey(setup)
         self._thread = ThreadPoolExecutor(1)
         self._writer = self._thread.submit(RecordingWriter, path, setup)
-        self._pending: deque[Future[None]] = deque()
+        self._pending: deque[Future[RecordingWriter]] = deque([self._writer])
 
     def put(self, items: list[Item]) -> None:
-        self._pending.append(self._thread.submit(self._write, items))
-        while self._pending and (self._pending[0].done() or len(self._pending) > BACKLOG):
-            self._pending[0].result()
-            self._pending.popleft()
+        self._pending.append(self._thread.submit(self._write, self._pending[-1], items))
+        while len(self._pending) > 1 and (self._pending[0].done() or len(self._pending) > BACKLOG):
+            self._pending.popleft().result()
 
     def close(self) -> None:
         self._thread.shutdown()
         with self._writer.result():
-            for written in self._pending:
-                written.result()
+            self._pending[-1].result()
 
-    def _write(self, items: list[Item]) -> None:
-        self._writer.result().write(*items)
+    def _write(self, before: Future[RecordingWriter], items: list[Item]) -> RecordingWriter:
+        """Each write hands the writer to the next, so none follows one that failed."""
+        writer = before.result()
+        writer.write(*items)
         for item in items:
             self.survey.add_live(item)
+        return writer
 
 
 def record(receiver: Receiver, spool: Spool, seconds: float | None, paced: bool, progress: Progress) -> None:

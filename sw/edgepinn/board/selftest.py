@@ -1,14 +1,12 @@
 """Judges each bus by the first samples of a capture."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from edgepinn.board.discovery import Sensors
 from edgepinn.board.programs import Program
 from edgepinn.board.receiver import Receiver
-from edgepinn.errors import DataError
-from edgepinn.sensors.eeprom import restore
-from edgepinn.sensors.samples import MICROSECOND, SPOILED, CaptureSet, Fault
-from edgepinn.sensors.setup import Camera
+from edgepinn.sensors.samples import MICROSECOND, CaptureSet, Fault
 
 _SAMPLES = 2  # of each sensor, which give its period
 _SETS = 3  # the programs drop the first two subpages
@@ -96,21 +94,20 @@ class _Heard:
 def examine(receiver: Receiver, sensors: Sensors) -> list[Bus]:
     """The cameras' buses, then the IMU's. The samples stay with the receiver, to be recorded."""
     capture, camera = receiver.capture, receiver.camera
-    imu_faults = Fault.NONE
-    while True:
+    deadline = _SETS * camera.period * MICROSECOND + _GRACE
+    heard = _heard(receiver)
+    while not receiver.periods or (
+        receiver.seconds < deadline and any(len(heard[bus].stamps) < _SAMPLES for bus in sensors.answering)
+    ):
         receiver.poll()
-        *cameras, imu = _heard(receiver)
-        imu.faults = imu_faults = imu_faults | capture.faults(capture.cameras)
-        awaited = [cameras[bus] for bus in sensors.answering] + [imu] * (not imu_faults & SPOILED)
-        late = receiver.seconds > _SETS * camera.period * MICROSECOND + _GRACE
-        if late or all(len(heard.stamps) >= _SAMPLES for heard in awaited):
-            break
-    times = capture.read_times
-    buses = [
-        _judge(f"camera {bus}", heard, camera, times.get(bus, 0), _calibration_fault(sensors.cameras[bus]))
-        for bus, heard in enumerate(cameras)
+        heard = _heard(receiver)
+    heard[-1].faults = capture.faults(capture.cameras)
+    names = [*(f"camera {bus}" for bus in range(capture.cameras)), "IMU"]
+    programs = [camera] * capture.cameras + [sensors.imu]
+    return [
+        _judge(name, heard[bus], programs[bus], capture.read_times.get(bus, 0), sensors.uncalibrated.get(bus))
+        for bus, name in enumerate(names)
     ]
-    return [*buses, _judge("IMU", imu, sensors.imu, times.get(capture.cameras, 0))]
 
 
 def _heard(receiver: Receiver) -> list[_Heard]:
@@ -127,30 +124,16 @@ def _heard(receiver: Receiver) -> list[_Heard]:
     return heard
 
 
-def _calibration_fault(camera: Camera) -> str | None:
-    if camera.kind != "mlx90640":
-        return None
-    if camera.eeprom is None:
-        return "its EEPROM could not be read; check its wires"
-    try:
-        restore(camera.eeprom)
-    except DataError as error:
-        return str(error)
-    return None
-
-
-def _judge(name: str, heard: _Heard, program: Program, read_time: int, unusable: str | None = None) -> Bus:
+def _judge(name: str, heard: _Heard, program: Program, read_time: int, unusable: str | None) -> Bus:
     if len(heard.stamps) < _SAMPLES:
         causes = (cause for fault, cause in _CAUSES if fault & heard.faults)
         return Bus(
             name, heard.faults, next(causes, "no read of it came through; check its wires and pull-ups")
         )
     torn = [bool(flags & Fault.TORN) for flags in heard.flags]
-    if any(torn):
-        # The stamps then show the pace of the reads, and not the camera's.
-        period = program.period / 2
-    else:
-        period = min(after - before for before, after in zip(heard.stamps, heard.stamps[1:], strict=False))
+    spacing = min(after - before for before, after in pairwise(heard.stamps))
+    # Torn subpages come at the pace of the reads, and not at the camera's.
+    period = program.period / 2 if any(torn) else spacing
     faults = heard.faults | (Fault.TORN if any(torn) else Fault.NONE)
     scl_hz, margin = program.read_clocks / read_time / MICROSECOND, 1 - read_time / period
     return Bus(name, faults, unusable, 1 / period / MICROSECOND, scl_hz, margin, any(torn) and all(torn))

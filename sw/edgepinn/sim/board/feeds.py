@@ -10,6 +10,7 @@ import numpy as np
 
 from edgepinn.arrays import Floats
 from edgepinn.board import programs, records
+from edgepinn.board.discovery import IMU_ADDRESSES
 from edgepinn.board.programs import Program
 from edgepinn.board.records import READY_BIT, Place, Record
 from edgepinn.board.registers.capture import EPOCH_SHIFT, IMU_RECORD_WORDS, SLOT_WORDS
@@ -49,7 +50,7 @@ def known_programs(clock_hz: int) -> list[tuple[Program, Callable[[Program, Star
         *((programs.mlx90640(control, clock_hz), partial(_mlx90640, control)) for control in controls),
         *(
             (programs.bno055(clock_hz, address=address), partial(_bno055, address))
-            for address in (0x28, 0x29)
+            for address in IMU_ADDRESSES
         ),
         (programs.mlx90640_eeprom(clock_hz), _eeprom),
         (programs.amg8833(clock_hz), _amg8833),

@@ -56,10 +56,16 @@ class Rtl(System):
         return np.frombuffer(self._simulator.ask("read_bytes", self._bases[block] + offset, count), np.uint32)
 
     def write(self, block: str, offset: int, value: int) -> None:
-        if (block, offset) == ("capture", RUN.at()) and not self.read(block, offset):
-            self._sensors.restart()
-            self._start = self._simulator.ask("time")
+        running = (block, offset) == ("capture", RUN.at()) and self.read(block, offset)
         self._simulator.ask("write", self._bases[block] + offset, int(value))
+        if (block, offset) != ("capture", RUN.at()) or bool(running) == bool(value):
+            return
+        self._sensors.restart()
+        self._start = self._simulator.ask("time")
+        if not value:
+            # The IMU fuses the world's start, so that the next capture's first read holds nothing of this one.
+            self._show_world()
+            self._simulator.ask("wait", 1.1 * BNO055_PERIOD * MICROSECOND)
 
     def load(self, address: int, data: bytes) -> None:
         self._simulator.ask("load", address, data)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgepinn.arrays import Floats, Ints
+from edgepinn.board.discovery import IMU_ADDRESSES
 from edgepinn.board.records import BNO055_PERIOD
 from edgepinn.board.registers.capture import MAX_CAMERAS
 from edgepinn.errors import BoardError
@@ -44,7 +45,7 @@ class World:
     camera_kind: str = "mlx90640"
     dead: Collection[int] = ()
     """Cameras that do not answer."""
-    imu_address: int = 0x28
+    imu_address: int = IMU_ADDRESSES[0]
     noise: float = 1.0
     """As a multiple of the MLX90640's datasheet's."""
     seed: int = 0
