@@ -29,6 +29,6 @@ foreach check {no_clock unconstrained_internal_endpoints loops latch_loops} {
     }
 }
 
-file copy -force work/overlay.gen/sources_1/bd/overlay/hw_handoff/overlay.hwh board/$name.hwh
-file copy -force work/overlay.runs/impl_1/overlay_wrapper.bit board/$name.bit
+file copy -force work/overlay.gen/sources_1/bd/overlay/hw_handoff/overlay.hwh board/$overlay_name.hwh
+file copy -force work/overlay.runs/impl_1/overlay_wrapper.bit board/$overlay_name.bit
 puts "Timing is met. Copy the folder [file join [pwd] board] to the board."

@@ -35,8 +35,12 @@ def overlay(
     """
     place = Path(out) if out is not None else Path("overlays", overlay)
     try:
-        chosen = {key: value for key, value in (("iic", iic), ("clock_mhz", clock_mhz)) if value is not None}
-        configuration = replace(building.configuration_of(place, overlay), **chosen)  # type: ignore[arg-type]
+        own = building.configuration_of(place, overlay)
+        configuration = replace(
+            own,
+            iic=own.iic if iic is None else iic,
+            clock_mhz=own.clock_mhz if clock_mhz is None else clock_mhz,
+        )
         lines = [
             f"Overlay {overlay}: five cameras and an IMU, on {configuration.iic}'s I2C controllers, "
             f"at {configuration.clock_mhz} MHz"
@@ -55,8 +59,7 @@ def overlay(
         contents = "\n".join(lines)
         announce(contents)
         building.prepare(place, configuration, accelerator, contents + "\n")
-        progress("running Vivado")
-        return building.build(place, overlay)
+        return building.build(place, overlay, progress)
     except OSError as error:
         raise CompileError(
             f"{error.filename or place}: {error.strerror or error}; "
@@ -104,7 +107,7 @@ def _hardware(accelerator: Accelerator, clock_mhz: int) -> Iterator[str]:
         ", ".join(port.name for port in ports) for ports in (deployment.inputs, deployment.outputs)
     )
     yield f"  Network: {'-'.join(map(str, build.shape))}, from {inputs} to {outputs}"
-    yield f"  Hardware: ID {build.hardware_id:08x}, {clock_mhz * 1e6 / build.interval:,.0f} rows a second"
+    yield f"  Hardware: ID {build.hardware_id:08x}, up to {clock_mhz * 1e6 / build.interval:,.0f} rows a second"
     shares = (
         f"{build.estimate[name] / getattr(XC7Z020, name):.0%} of the {label}" for name, label in NAMES.items()
     )

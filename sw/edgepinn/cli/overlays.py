@@ -15,7 +15,7 @@ app = typer.Typer()
 @app.command()
 def overlay(
     run: Annotated[
-        Path | None, typer.Argument(metavar="[RUN]", help="A quantized run; capture alone needs none.")
+        Path | None, typer.Argument(metavar="RUN", help="A quantized run; capture alone needs none.")
     ] = None,
     name: Annotated[
         str, typer.Option("--overlay", metavar="NAME", help="capture, or accelerator, which has both.")

@@ -4,6 +4,7 @@ Our RTL is the project's own. Our I2C controller stands in for the vendor's, and
 of the vendor's IP. The sensors' models sit on the pins of the headers. `processor.Processor` drives it.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,17 +59,23 @@ class Wires:
     """Verilog for the design's pins. Each output has a wire, and an input is its driver's."""
 
     def __init__(self, blocks: BlockDesign) -> None:
-        self._drivers, self._pins, self._buses = blocks.drivers, blocks.pins(), blocks.buses()
-        self.widths = {self(*path.split("/")): pin.width for path, pin in self._pins.items() if pin.output}
+        self._cells, self._drivers, self._buses = blocks.cells, blocks.drivers, blocks.buses()
+        self.widths = {self(*path.split("/")): pin.width for path, pin in blocks.pins().items() if pin.output}
 
     def __call__(self, cell: str, pin: str) -> str:
         path = f"{cell}/{pin}"
-        source = self._drivers.get(path, path)
-        return source.replace("/", "__")
+        return self._drivers.get(path, path).replace("/", "__")
 
     def sized(self, cell: str, pin: str, width: int) -> str:
         wire = self(cell, pin)
         return wire if self.widths[wire] == width else f"{width}'({wire})"
+
+    def instance(self, cell: str, module: str, parameters: Mapping[str, object]) -> str:
+        """Of a module whose ports are named as the cell's pins."""
+        settings = ", ".join(f".{name}({value})" for name, value in parameters.items())
+        pins = self._cells[cell].pins.items()
+        ports = ",\n".join(f"      .{name}({self.sized(cell, name, pin.width)})" for name, pin in pins)
+        return f"{module} {f'#({settings}) ' if settings else ''}{cell} (\n{ports}\n  );"
 
     def requests(self, cell: str, *buses: str) -> str:
         return self._bundle(cell, buses, REQUEST)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from edgepinn.compilation import tools
 from edgepinn.errors import CompileError, ToolError
+from edgepinn.progress import Progress
 from edgepinn.sources import OVERLAYS
 from edgepinn.vivado.configuration import (
     CONFIGURATION_FILE,
@@ -53,7 +54,7 @@ def prepare(
         new.rename(project)
 
 
-def build(folder: Path, name: str) -> Path:
+def build(folder: Path, name: str, progress: Progress) -> Path:
     """Run Vivado on the folder's project, and return the .bit. A failure changes only the project's reports."""
     project, bitstream = folder / PROJECT, folder / f"{name}.bit"
     earlier = f"\n{bitstream} and the files beside it are still the earlier build's." * bitstream.exists()
@@ -63,6 +64,7 @@ def build(folder: Path, name: str) -> Path:
             f"Carry that folder to a machine with Vivado 2024.1, and run in it: vivado {' '.join(_COMMAND)}\n"
             f"Its {BOARD}/ then holds all that the board needs.{earlier}"
         )
+    progress("running Vivado")
     # Vivado takes neither spaces nor brackets in a path, so it works on a copy.
     with tempfile.TemporaryDirectory(prefix="edgepinn-") as scratch:
         copy = shutil.copytree(project, Path(scratch, PROJECT))

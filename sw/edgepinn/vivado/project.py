@@ -52,7 +52,7 @@ def write_project(folder: Path, configuration: Configuration, accelerator: Accel
         save_deployment(accelerator.deployment, board)
     (folder / "settings.tcl").write_text(
         "# Written by `edgepinn overlay`.\n"
-        f"set name {configuration.name}\n"
+        f"set overlay_name {configuration.name}\n"
         f"set blocks {{capture{' accelerator' if accelerator else ''}}}\n"
         f"set iic {configuration.iic}\n"
         f"set clock_hz {configuration.clock_mhz * 1_000_000}\n"

@@ -66,7 +66,8 @@ async def each_bus_reaches_the_sensor_at_its_place_on_the_headers(dut):
         return int.from_bytes(controller.read(address, pointer, count), "big")
 
     for camera in range(capture.cameras):
-        assert await read(camera, 0x33, b"\x24\x07", 2) == sensors.word(camera, sensors.EEPROM_SERIAL, 7)
+        identity = await read(camera, 0x33, b"\x24\x07", 2)
+        assert identity == sensors.word(camera, sensors.EEPROM_SERIAL, 7), "another camera answered"
         assert getattr(dut, f"camera_{camera}").checks.violations.value == 0
     assert await read(capture.cameras, 0x28, b"\x00", 1) == 0xA0
 
@@ -78,7 +79,7 @@ async def a_set_interrupts_the_processor_on_time(dut):
     await processor.write(addresses()["capture"] + PERIOD.at(), 100)
     began = get_sim_time("us")
 
-    assert await processor.wait_for_irq(200e-6)
+    assert await processor.wait_for_irq(200e-6), "no set"
     assert abs(get_sim_time("us") - began - 100) < 2
     assert await bridge(capture.take)()
     await processor.write(addresses()["interrupts"] + 0x0C, 1)
@@ -99,8 +100,8 @@ async def rows_go_from_memory_through_the_accelerator_and_back(dut):
         for offset, value in ((0, 0x1001), (0x18, address), (0x28, length)):
             await processor.write(dma + channel + offset, value)
 
-    assert await processor.wait_for_irq(200e-6)
-    assert await processor.read(addresses()["interrupts"]) == 0b110
+    assert await processor.wait_for_irq(100e-6), "no interrupt"
+    assert await processor.read(dma + 0x34) & 0x1002 == 0x1002, "the interrupt came early"
     assert await processor.read(dma + 0x58) == len(expected)
     assert processor.dump(0x1020_0000, len(expected)) == expected
 

@@ -13,24 +13,15 @@ SETS = "a_set_interrupts_the_processor_on_time"
 ROWS = "rows_go_from_memory_through_the_accelerator_and_back"
 
 # Each is a design that Vivado would build, and that the stand-in's checks pass.
-MISWIRINGS = {
-    "cameras exchanged": ("design/capture.tcl", "camera0 camera1", "camera1 camera0", BUSES),
-    "guard on another core": ("design/capture.tcl", "core${n}_$pin", "core[expr {$n ^ 1}]_$pin", BUSES),
-    "IMU on the next pin": ("pynq-z1.xdc", "PACKAGE_PIN V17", "PACKAGE_PIN V18", BUSES),
-    "time base for another clock": (
-        "design/capture.tcl",
-        "capture [list CLOCK_HZ $clock_hz]",
-        "capture",
-        SETS,
-    ),
-    "interrupts exchanged": (
-        "design/accelerator.tcl",
-        "dma/mm2s_introut dma/s2mm_introut",
-        "dma/s2mm_introut dma/mm2s_introut",
-        ROWS,
-    ),
-    "DMA too short": ("design/accelerator.tcl", "c_sg_length_width 26", "c_sg_length_width 14", ROWS),
-}
+CAPTURE, ACCELERATOR = "design/capture.tcl", "design/accelerator.tcl"
+MISWIRINGS = [
+    (CAPTURE, "camera0 camera1", "camera1 camera0", BUSES, "another camera answered"),
+    (CAPTURE, "core${n}_$pin", "core[expr {$n ^ 1}]_$pin", BUSES, "another camera answered"),
+    ("pynq-z1.xdc", "PACKAGE_PIN Y18", "PACKAGE_PIN T14", BUSES, "not acknowledged"),
+    (CAPTURE, "edgepinn_capture [list CLOCK_HZ $clock_hz]", "edgepinn_capture", SETS, "no set"),
+    (ACCELERATOR, "mm2s_introut dma/s2mm_introut", "s2mm_introut dma/mm2s_introut", ROWS, "came early"),
+    (ACCELERATOR, "c_sg_length_width 26", "c_sg_length_width 14", ROWS, "no interrupt"),
+]
 
 
 @pytest.fixture
@@ -48,11 +39,10 @@ def test_the_overlay_works_as_its_tcl_wires_it(folder, simulator):
     assert "PASS=4" in simulate(folder, simulator)
 
 
-@pytest.mark.parametrize("miswiring", MISWIRINGS)
-def test_a_wrong_connection_fails_the_bench(folder, program, miswiring):
+@pytest.mark.parametrize(("file", "old", "new", "test", "complaint"), MISWIRINGS)
+def test_a_wrong_connection_fails_the_bench(folder, program, file, old, new, test, complaint):
     """In Icarus, which builds at once."""
     program("iverilog")
-    name, old, new, test = MISWIRINGS[miswiring]
-    edit(folder / name, old, new)
-    with pytest.raises(ToolError, match="FAIL=1"):
+    edit(folder / file, old, new)
+    with pytest.raises(ToolError, match=f"Error: .*{complaint}"):
         simulate(folder, "icarus", test)

@@ -1,8 +1,8 @@
 """The vendor's IP that the stand-in knows: names, properties with their defaults, pins and segments.
 
 Each fact was checked against a design that Vivado wrote or builds; docs/overlay.md lists them. A name that
-is not here is refused, so look a new one up in such a design before adding it. Of an AXI bus, only the
-signals that AXI4-Lite has are listed.
+is not here is refused, so look a new one up in such a design before adding it. Every memory-mapped bus is
+given the signals of AXI4-Lite, which the bench's stand-ins speak, whatever the real one adds or lacks.
 """
 
 from collections.abc import Mapping
