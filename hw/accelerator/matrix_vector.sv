@@ -69,7 +69,7 @@ module matrix_vector #(
       .aclk, .clear_i(1'b0), .enable_i, .data_i(opens), .data_o(restart)
   );
 
-  for (genvar n = 0; n < (RUNS > 2 ? RUNS : 2); n++) begin : g_late
+  for (genvar n = 0; n < RUNS; n++) begin : g_late
     wire [ADDRESS_BITS-1:0] late_step;
 
     delay_line #(.BITS(ADDRESS_BITS), .CYCLES(n)) delay (
@@ -86,12 +86,12 @@ module matrix_vector #(
 
   for (genvar p = 0; p < PE; p++) begin : g_neuron
     wire [SIMD*WEIGHT_BITS+SUM_BITS-1:0] words;  // The weights, and above them the bias.
-    wire [SUM_BITS-1:0] sum;
+    wire [SUM_BITS-1:0] bias, sum;
 
     for (genvar s = 0; s <= SIMD; s++) begin : g_store
       localparam integer STORE = p * (SIMD + 1) + s;
       localparam integer BITS = s < SIMD ? WEIGHT_BITS : SUM_BITS;
-      localparam integer LATE = s < SIMD ? s % CHAIN / RUN : 1;
+      localparam integer LATE = s < SIMD ? s % CHAIN / RUN : 0;
 
       parameter_store #(
           .BITS(BITS), .STEP_BITS(STEP_BITS), .INDEX_BITS(INDEX_BITS),
@@ -103,12 +103,16 @@ module matrix_vector #(
       );
     end
 
+    // A block RAM is too slow to feed a run of adders directly.
+    delay_line #(.BITS(SUM_BITS), .CYCLES(STEP_BITS > 0 ? 1 : 0)) late_bias (
+        .aclk, .clear_i(1'b0), .enable_i, .data_i(words[SIMD*WEIGHT_BITS+:SUM_BITS]), .data_o(bias)
+    );
+
     dot_product #(
         .TERMS(SIMD), .CHAIN(CHAIN), .RUN(RUN),
         .OPERAND_BITS(OPERAND_BITS), .WEIGHT_BITS(WEIGHT_BITS), .SUM_BITS(SUM_BITS)
     ) dot (
-        .aclk, .enable_i, .operands_i(skewed), .weights_i(words[SIMD*WEIGHT_BITS-1:0]),
-        .bias_i(words[SIMD*WEIGHT_BITS+:SUM_BITS]), .sum_o(sum)
+        .aclk, .enable_i, .operands_i(skewed), .weights_i(words[SIMD*WEIGHT_BITS-1:0]), .bias_i(bias), .sum_o(sum)
     );
 
     if (INPUTS > SIMD) begin : g_accumulate

@@ -35,7 +35,13 @@ module parameter_store #(
     logic [BITS-1:0] words[0:(1<<STEP_BITS)-1];
     logic [BITS-1:0] word_q;
 
-    initial for (int n = 0; n < 1 << STEP_BITS; n++) words[n] = INITIAL[n*INITIAL_BITS+:BITS];
+    // In blocks, since tools copy the whole constant each time that they take a part of it.
+    localparam integer BLOCK = STEP_BITS < 5 ? 1 << STEP_BITS : 32;
+    for (genvar first = 0; first < 1 << STEP_BITS; first = first + BLOCK) begin : g_block
+      localparam logic [BLOCK*INITIAL_BITS-1:0] PART = INITIAL[first*INITIAL_BITS+:BLOCK*INITIAL_BITS];
+
+      initial for (int n = 0; n < BLOCK; n++) words[first+n] = PART[n*INITIAL_BITS+:BITS];
+    end
 
     always @(posedge aclk) begin
       if (selected) words[load_index_i[STEP_BITS-1:0]] <= load_word_i;

@@ -2,10 +2,12 @@
 
 import json
 import math
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from edgepinn import folder
 from edgepinn.api.arguments import Place, Value
@@ -20,9 +22,12 @@ from edgepinn.runtime import load_deployment, save_deployment
 from edgepinn.runtime.build import RTL_FOLDER, save_build
 from edgepinn.runtime.files import ONNX_FILE, missing
 
+if TYPE_CHECKING:
+    from edgepinn.run.fitted import Run
+
 
 def compile(
-    source: Place,
+    source: "Run | Place",
     out: Place | None = None,
     *,
     rate: Value | None = None,
@@ -34,7 +39,11 @@ def compile(
     The build is the fastest that fits the xc7z020 beside the capture logic, or the smallest that takes `rate`
     rows a second at 100 MHz. A network that cannot be built raises `CompileError` and changes nothing.
     """
-    source, rows_a_second = Path(getattr(source, "path", None) or source), _rate(rate)
+    if not isinstance(source, str | os.PathLike):
+        from edgepinn.api.fitting import folder_of
+
+        source = folder_of(source)
+    source, rows_a_second = Path(source), _rate(rate)
     if synthesize:
         tools.require("yosys")
     if source.name == ONNX_FILE and out is None and (source.parent / folder.MANIFEST).exists():

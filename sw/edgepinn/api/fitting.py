@@ -144,19 +144,28 @@ def predict(
 
 
 def quantize(
-    run: Run | Place, *, like: Run | Place | None = None, progress: Progress = silent, **options: Any
+    run: Run | Place,
+    *,
+    like: Run | Place | None = None,
+    vary: Sequence[str] | str = (),
+    ranges: Mapping[str, Any] | None = None,
+    operator: bool = False,
+    progress: Progress = silent,
+    **options: Any,
 ) -> QuantizeResult:
     """Train the run's predictor, or a network of its field, quantize it, and add model.onnx to the run.
 
     The options are those of `QuantizeOptions`: tolerance, width, weight_bits, activation_bits, phase_bits,
     activation, max_dt and seed. A tolerance that cannot be met raises `QuantizeError` and changes nothing.
     `like` is a run, this one or another, whose build's shape and bit widths are kept, or else its network's.
+    `vary` makes parameters into inputs of the predictor, and `ranges` overrules those that the model states.
+    With `operator`, a PDE gives a predictor from the present field to the next.
     """
     if like is not None:
-        options["like"] = read_likeness(_saved(like) if isinstance(like, Run) else like)
+        options["like"] = read_likeness(folder_of(like) if isinstance(like, Run) else like)
     if options.get("max_dt") is not None:
         options["max_dt"] = to_si(options["max_dt"], "s")
-    chosen, place = QuantizeOptions(**options), _saved(run)
+    chosen, place = QuantizeOptions(**options), folder_of(run)
     # Reading inside the update keeps a refit from landing in between.
     with folder.updating(place, replaces=DERIVED) as staging:
         stored = load_run(place)
@@ -165,10 +174,19 @@ def quantize(
                 f"{place} has no equation to train a predictor on; fit it without --method network"
             )
         progress("loading torch and Brevitas")
-        if isinstance(stored.solution, FieldSolution):
-            result = quantization.quantize_surface(stored.solution.surface(), staging, chosen, progress)
+        solution, names = stored.solution, [vary] if isinstance(vary, str) else vary
+        if not isinstance(solution, FieldSolution):
+            if operator:
+                raise RunError(
+                    f"{place} has no variable of space, so it needs no operator; leave out --operator"
+                )
+            result = quantization.quantize_plant(solution.plant(-1, names, ranges), staging, chosen, progress)
+        elif names or ranges:
+            raise RunError(
+                f"{place} is a field, which has no inputs; add --operator, or leave out --vary and --range"
+            )
         else:
-            result = quantization.quantize_plant(stored.solution.plant(), staging, chosen, progress)
+            result = quantization.quantize_surface(solution.surface(), staging, chosen, progress)
         stored = replace(stored, report=stored.report | {"quantization": asdict(result)})
         write_report(stored, staging)
         _write_page(stored, staging)
@@ -193,7 +211,7 @@ def infer(
         raise RunError(f"there is no back end {backend!r}; choose one of {', '.join(choices)}")
     if (backend == "board") != (board is not None):
         raise RunError("--backend board and --board go together; give both, as in --board sim, or neither")
-    place = _saved(run)
+    place = folder_of(run)
     deployment = runtime.load_deployment(place)
     if dt is not None and not deployment.is_predictor:
         raise DataError(f"{deployment.name} is a field, which takes no step; leave out --dt")
@@ -216,7 +234,7 @@ def infer(
     return _joined(read.table, columns | {"out_of_range": flags.astype(int)}, out)
 
 
-def _saved(run: Run | Place) -> Path:
+def folder_of(run: Run | Place) -> Path:
     if not isinstance(run, Run):
         return folder.open_run(run)
     if run.path is None:

@@ -164,6 +164,14 @@ def quantize(
             metavar="BUILD_OR_RUN", help="Keep its shape and bit widths, so that no new bitstream is needed."
         ),
     ] = None,
+    vary: Annotated[Texts, typer.Option(metavar="NAME", help="Make this parameter an input.")] = None,
+    ranges: Annotated[
+        Texts,
+        typer.Option("--range", metavar="NAME=FROM:TO", help="Where a state or an input must be valid."),
+    ] = None,
+    operator: Annotated[
+        bool, typer.Option("--operator", help="For a PDE: predict the next field from the present one.")
+    ] = False,
     seed: Seed = 0,
 ) -> None:
     """Train the fitted equation's predictor or field, quantize it in Brevitas, and write RUN/model.onnx."""
@@ -178,6 +186,9 @@ def quantize(
             activation=activation,
             max_dt=max_dt,
             like=like,
+            vary=vary or (),
+            ranges=pairs("--range", ranges),
+            operator=operator,
             seed=seed,
             progress=progress,
         )

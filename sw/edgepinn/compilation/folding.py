@@ -39,11 +39,16 @@ def plan_build(network: IntegerNetwork, accumulator_bits: Sequence[int], rate: f
         make_build(layers)
     except ValueError as error:
         raise CompileError(f"{error}; make the network narrower, or give it fewer bits") from None
-    _refuse_excess(layers)
     choices = [_foldings(layer) for layer in layers]
     intervals = sorted({option.layers[0].steps for options in choices for option in options})
     shell = _Folded((), shell_estimate(layers))
-    fastest = intervals[bisect_left(intervals, True, key=lambda most: bool(_fitting(shell, choices, most)))]
+    too_fast = bisect_left(intervals, True, key=lambda most: bool(_fitting(shell, choices, most)))
+    if too_fast == len(intervals):
+        raise CompileError(
+            f"even at one multiplication a cycle in each layer it needs {_excess(_total(layers))}; give it fewer "
+            "phase bits (each halves the tables), fewer or narrower layers, or a looser tolerance"
+        )
+    fastest = intervals[too_fast]
     interval = fastest if rate is None else CLOCK_HZ / rate
     if interval < fastest:
         raise CompileError(
@@ -104,22 +109,10 @@ def _share(folded: _Folded) -> float:
     return sum(used / size for used, size in zip(folded.cost.counts, BUDGET.counts, strict=True))
 
 
-def _excess(cost: Resources) -> str | None:
+def _excess(cost: Resources) -> str:
     name = max(NAMES, key=lambda name: getattr(cost, name) / getattr(BUDGET, name))
     used, size = getattr(cost, name), getattr(BUDGET, name)
-    return (
-        f"{used:,} {NAMES[name]}, and the xc7z020 has {size:,} beside the capture logic"
-        if used > size
-        else None
-    )
-
-
-def _refuse_excess(layers: Sequence[BuiltLayer]) -> None:
-    if excess := _excess(_total(layers)):
-        raise CompileError(
-            f"even at one multiplication a cycle in each layer it needs {excess}; give it fewer phase bits "
-            "(each halves the tables), fewer or narrower layers, or a looser tolerance"
-        )
+    return f"{used:,} {NAMES[name]}, and the xc7z020 has {size:,} beside the capture logic"
 
 
 def _limit(layers: Sequence[BuiltLayer], interval: float) -> str:

@@ -50,7 +50,8 @@ def evaluation(build: Build, deployment: Deployment, exchange: Callable[[Beats],
         inside, out_of_range = deployment.saturate(inputs)
         integers = deployment.encode(inside)
         # What is out of range goes one count beyond, so that the hardware's own flags rise.
-        beyond = (inside != deployment.to_single(inputs)) & (np.abs(integers) == largest(build.input_bits))
+        moved = (inside != deployment.to_single(inputs)) & ~deployment.periodic
+        beyond = moved & (np.abs(integers) == largest(build.input_bits))
         accumulators, saturated = unpack(build, exchange(pack(build, integers + np.sign(integers) * beyond)))
         return deployment.decode(inside, accumulators), out_of_range | saturated
 

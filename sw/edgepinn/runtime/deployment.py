@@ -8,6 +8,10 @@ has them, so that the two agree to the last bit, ties included:
     value    = accumulator * scale + offset
     output   = value                        for a field
              = x[state] + x[dt] * value     for a predictor, whose value is the mean rate over the step
+
+An angle that goes all the way round is wrapped before it is saturated, and again as an output:
+
+    wrapped  = angle - turn * round_half_even((angle - centre) / turn)
 """
 
 import math
@@ -21,6 +25,8 @@ from numpy.typing import NDArray
 from edgepinn.arrays import Floats, Ints, Mask
 from edgepinn.errors import DataError
 from edgepinn.runtime.network import IntegerNetwork
+from edgepinn.runtime.ports import InputPort, OutputPort
+from edgepinn.runtime.trunk import Trunk
 from edgepinn.runtime.widths import largest
 
 Singles = NDArray[np.float32]
@@ -29,36 +35,8 @@ Evaluation = Callable[[Floats], tuple[NDArray[np.floating], Mask]]
 
 BLOCK_ROWS = 8192
 KINDS = ("predictor", "field")
-_LARGEST_SINGLE = float(np.finfo(np.float32).max)
-
-
-@dataclass(frozen=True)
-class InputPort:
-    name: str
-    unit: str
-    lower: float
-    upper: float
-    origin: float = 0.0
-    """Taken off in float64, before anything else: float32 holds seconds since 1970 only to two minutes."""
-
-    def __post_init__(self) -> None:
-        lower, upper = self.lower - self.origin, self.upper - self.origin
-        held = -_LARGEST_SINGLE < lower < upper - 2 / _LARGEST_SINGLE < _LARGEST_SINGLE
-        if not held or np.float32(lower) == np.float32(upper):
-            raise ValueError(f"float32 cannot hold the range of {self.name}, {self.lower} to {self.upper}")
-
-
-@dataclass(frozen=True)
-class OutputPort:
-    name: str
-    unit: str
-    scale: float
-    """SI for one count of the accumulator; for a predictor, per second."""
-    offset: float = 0.0
-
-    def __post_init__(self) -> None:
-        if not (0 < self.scale < _LARGEST_SINGLE and abs(self.offset) < _LARGEST_SINGLE):
-            raise ValueError(f"float32 cannot hold the scale and the offset of {self.name}")
+WRAP_SLACK = 2.0**-10
+"""Of a turn: how far float32 may leave a wrapped angle outside its range before the row is flagged."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,18 +49,22 @@ class Edge:
     gain: Singles
     scale: Singles
     offset: Singles
+    turn: Singles
+    slack: Singles
 
 
 @dataclass(frozen=True, eq=False)
 class Deployment:
     name: str
     kind: str
-    """A "predictor" takes the states first and dt last, and gives the next states. A "field" is any map."""
+    """A "predictor" takes states, controls, parameters and dt, and gives the next states. A "field" is any map."""
     inputs: tuple[InputPort, ...]
     outputs: tuple[OutputPort, ...]
     network: IntegerNetwork
     zeros: Mapping[str, float] = field(default_factory=dict)
     """What a sensor reads when its quantity is zero, by the name of the input, or of a field's output."""
+    trunk: Trunk | None = None
+    """An operator's: its states are then a field's modes."""
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -93,6 +75,10 @@ class Deployment:
             raise ValueError("a predictor needs an input for each state, and one for dt")
         if self.is_predictor and self.origins.any():
             raise ValueError("a predictor's inputs have no origins, since its outputs are added to them")
+        if self.periodic[len(self.states) :].any():
+            raise ValueError("only a predictor's states can wrap")
+        if self.trunk and len(self.trunk.spreads) != len(self.states):
+            raise ValueError("the trunk's modes are not the predictor's states")
         names = [port.name for port in self.inputs] + [port.name for port in self.outputs]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two ports are named {repeated[0]}")
@@ -103,6 +89,24 @@ class Deployment:
     def is_predictor(self) -> bool:
         return self.kind == "predictor"
 
+    @property
+    def states(self) -> tuple[InputPort, ...]:
+        return self.inputs[: len(self.outputs)] if self.is_predictor else ()
+
+    @property
+    def controls(self) -> tuple[InputPort, ...]:
+        """The model's own inputs, which are held over a step."""
+        held = self.inputs[len(self.outputs) : -1] if self.is_predictor else ()
+        return tuple(port for port in held if port.fitted is None)
+
+    @property
+    def parameters(self) -> tuple[InputPort, ...]:
+        return tuple(port for port in self.inputs if port.fitted is not None)
+
+    @cached_property
+    def periodic(self) -> Mask:
+        return np.array([port.periodic for port in self.inputs], dtype=np.bool_)
+
     @cached_property
     def origins(self) -> Floats:
         return np.array([port.origin for port in self.inputs], dtype=np.float64)
@@ -111,7 +115,9 @@ class Deployment:
     def edge(self) -> Edge:
         lower, upper = np.array([(port.lower, port.upper) for port in self.inputs]).T - self.origins
         scale, offset = np.array([(port.scale, port.offset) for port in self.outputs]).T
-        constants = (lower, upper, (lower + upper) / 2, 2 / (upper - lower), scale, offset)
+        span = upper - lower
+        slack = self.periodic * WRAP_SLACK * span
+        constants = (lower, upper, (lower + upper) / 2, 2 / span, scale, offset, span, slack)
         return Edge(*(constant.astype(np.float32) for constant in constants))
 
     def to_single(self, inputs: Floats) -> Singles:
@@ -119,11 +125,27 @@ class Deployment:
         with np.errstate(over="ignore"):
             return (inputs - self.origins).astype(np.float32)
 
+    def wrap(self, rows: NDArray[np.floating]) -> NDArray:
+        """Rows of states, or of all the inputs, with each angle that goes round brought into its range."""
+        return self._unwound(rows, self.edge.centre)
+
+    def difference(self, states: Floats, others: Floats) -> Floats:
+        """`states - others`, the short way round."""
+        return self._unwound(states - others, np.zeros_like(self.edge.centre))
+
+    def _unwound(self, rows: NDArray[np.floating], centre: Singles) -> NDArray:
+        if not self.periodic.any():
+            return rows
+        given = slice(rows.shape[-1])
+        turn = self.edge.turn[given]
+        with np.errstate(invalid="ignore", over="ignore"):
+            return np.where(self.periodic[given], rows - turn * np.rint((rows - centre[given]) / turn), rows)
+
     def saturate(self, inputs: Floats) -> tuple[Singles, Mask]:
         """The nearest valid rows, less the origins, and which rows were outside the range or held a NaN."""
-        single = self.to_single(inputs)
+        single = self.wrap(self.to_single(inputs))
         inside = np.minimum(np.fmax(single, self.edge.lower), self.edge.upper)
-        return inside, (inside != single).any(axis=-1)
+        return inside, ~(np.abs(inside - single) <= self.edge.slack).all(axis=-1)
 
     def encode(self, inside: Singles) -> Ints:
         """Saturated SI inputs to the integers that the network takes."""
@@ -138,7 +160,9 @@ class Deployment:
 
     def complete(self, inside: Singles, values: NDArray[np.floating]) -> NDArray:
         """The outputs that the network's values, in SI, stand for."""
-        return inside[:, : len(self.outputs)] + inside[:, -1:] * values if self.is_predictor else values
+        if not self.is_predictor:
+            return values
+        return self.wrap(inside[:, : len(self.outputs)] + inside[:, -1:] * values)
 
     def evaluate(self, inputs: Floats) -> tuple[Singles, Mask]:
         """The integer reference, on one block of rows."""
@@ -162,7 +186,7 @@ class Deployment:
             names = ", ".join(port.name for port in self.inputs)
             raise DataError(f"{self.name} takes rows of {names}, but the inputs' shape is {inputs.shape}")
         zeros = self.zeros if as_measured else {}
-        sensed = self.inputs[: len(self.outputs)] if self.is_predictor else self.outputs
+        sensed = self.states or self.outputs
         before = np.array([zeros.get(port.name, 0.0) for port in self.inputs])
         after = np.array([zeros.get(port.name, 0.0) for port in sensed])
         outputs = np.empty((len(inputs), len(self.outputs)))

@@ -11,15 +11,18 @@ import numpy as np
 
 from edgepinn.arrays import Ints
 from edgepinn.errors import RunError
-from edgepinn.runtime.deployment import Deployment, InputPort, OutputPort
+from edgepinn.runtime.deployment import Deployment
 from edgepinn.runtime.network import IntegerNetwork, Layer
+from edgepinn.runtime.ports import InputPort, OutputPort
 from edgepinn.runtime.tables import TABLES
+from edgepinn.runtime.trunk import Trunk
 
 FORMAT_VERSION = 1
 ONNX_FILE = "model.onnx"
 DEPLOYMENT_FILE = "deployment.json"
 FLOAT_FILE = "float_network.json"
 FILES = (ONNX_FILE, DEPLOYMENT_FILE, FLOAT_FILE)
+_TRUNK_ARRAYS = ("sizes", "hidden", "output", "spreads")
 
 Parsed = TypeVar("Parsed")
 
@@ -71,12 +74,12 @@ def describe(deployment: Deployment) -> dict[str, Any]:
     return {
         "name": deployment.name,
         "kind": deployment.kind,
-        "inputs": [asdict(port) for port in deployment.inputs],
+        "inputs": [_describe_input(port) for port in deployment.inputs],
         "outputs": [asdict(port) for port in deployment.outputs],
         "zeros": dict(deployment.zeros),
         "input_bits": deployment.network.input_bits,
         "layers": [_describe_layer(layer) for layer in deployment.network.layers],
-    }
+    } | ({"trunk": _describe_trunk(deployment.trunk)} if deployment.trunk else {})
 
 
 def save_deployment(deployment: Deployment, folder: Path | str) -> None:
@@ -86,6 +89,16 @@ def save_deployment(deployment: Deployment, folder: Path | str) -> None:
 def load_deployment(folder: Path | str) -> Deployment:
     """Read and check a run's deployment file."""
     return read_document(Path(folder) / DEPLOYMENT_FILE, _parse)
+
+
+def _describe_input(port: InputPort) -> dict[str, Any]:
+    """Only an angle that wraps says `periodic`, and only a parameter `fitted`."""
+    return {key: value for key, value in asdict(port).items() if value is not None and value is not False}
+
+
+def _describe_trunk(trunk: Trunk) -> dict[str, Any]:
+    ports = {"variables": [_describe_input(port) for port in trunk.variables], "fields": trunk.fields}
+    return ports | {name: getattr(trunk, name).tolist() for name in _TRUNK_ARRAYS}
 
 
 def _describe_layer(layer: Layer) -> dict[str, Any]:
@@ -105,23 +118,36 @@ def _describe_layer(layer: Layer) -> dict[str, Any]:
 
 
 def _parse(content: Any) -> Deployment:
-    def named(port: Any) -> tuple[str, str]:
-        return _exactly(str, port["name"]), _exactly(str, port["unit"])
-
     layers = tuple(_parse_layer(layer) for layer in content["layers"])
     return Deployment(
         name=_exactly(str, content["name"]),
         kind=content["kind"],
-        inputs=tuple(
-            InputPort(*named(p), *(float(p[key]) for key in ("lower", "upper", "origin")))
-            for p in content["inputs"]
-        ),
+        inputs=tuple(map(_parse_input, content["inputs"])),
         outputs=tuple(
-            OutputPort(*named(p), float(p["scale"]), float(p["offset"])) for p in content["outputs"]
+            OutputPort(*_named(p), float(p["scale"]), float(p["offset"])) for p in content["outputs"]
         ),
         network=IntegerNetwork(_exactly(int, content["input_bits"]), layers),
         zeros={name: float(zero) for name, zero in content["zeros"].items()},
+        trunk=parse_trunk(content["trunk"]) if "trunk" in content else None,
     )
+
+
+def parse_trunk(trunk: Any) -> Trunk:
+    return Trunk(
+        tuple(map(_parse_input, trunk["variables"])),
+        tuple((_exactly(str, name), _exactly(str, unit)) for name, unit in trunk["fields"]),
+        *(np.array(trunk[name], dtype=np.float64) for name in _TRUNK_ARRAYS),
+    )
+
+
+def _named(port: Any) -> tuple[str, str]:
+    return _exactly(str, port["name"]), _exactly(str, port["unit"])
+
+
+def _parse_input(port: Any) -> InputPort:
+    lower, upper, origin = (float(port[key]) for key in ("lower", "upper", "origin"))
+    fitted = float(port["fitted"]) if "fitted" in port else None
+    return InputPort(*_named(port), lower, upper, origin, _exactly(bool, port.get("periodic", False)), fitted)
 
 
 def _parse_layer(layer: Any) -> Layer:

@@ -30,13 +30,13 @@ module {name} #(parameter {parameters}) (
   end
 endmodule
 """
-_IGNORED = "DOA_REG DOB_REG RAM_MODE WRITE_MODE_A WRITE_MODE_B WRITE_WIDTH_A WRITE_WIDTH_B INIT_A INIT_B SRVAL_A SRVAL_B"
+_OF_A_PORT = ("READ_WIDTH", "WRITE_WIDTH", "WRITE_MODE", "INIT", "SRVAL", "RAM_EXTENSION")
 
 
 def _block_rom(name, halves):
     data = [f"INIT_{n:02X}" for n in range(64 * halves)]
     parity = [f"INITP_{n:02X}" for n in range(8 * halves)]
-    settings = [*_IGNORED.split(), "RAM_EXTENSION_A", "RAM_EXTENSION_B", "READ_WIDTH_A", "READ_WIDTH_B"]
+    settings = ["RAM_MODE", "DOA_REG", "DOB_REG", *(f"{one}_{port}" for one in _OF_A_PORT for port in "AB")]
     return _BLOCK_ROM.format(
         name=name,
         parameters=", ".join(f"{one} = 256'h0" for one in data + parity)

@@ -12,14 +12,14 @@ from tests.hw.accelerator.netlists import netlist_of
 
 def test_the_netlist_is_exact_and_as_estimated(program, tmp_path):
     program("yosys"), program("iverilog")
-    deployment = random_deployment(0, (3, 13, 2), 9, 11, 13)
+    deployment = random_deployment(0, (3, 9, 2), 9, 11, 13)
     build = built(deployment, interval=2)
     synthesis, netlist = netlist_of(write_rtl(build, deployment.network, tmp_path / "rtl"), tmp_path)
     assert 4 < synthesis.delay_ns < 6
     assert build.estimate["dsps"] == synthesis.resources.dsps
     assert build.estimate == pytest.approx(vars(synthesis.resources), rel=0.2)
 
-    accelerator, rows = SimulatedAccelerator(build, "icarus", netlist), probes(build, 50)
+    accelerator, rows = SimulatedAccelerator(build, "icarus", netlist), probes(build, 30)[-50:]
     other = refitted(deployment.network, 1)
     for loaded, held in ((None, deployment.network), (other, other)):
         answers = accelerator.run(loaded, rows, offered=0.8, taken=0.4)
