@@ -48,9 +48,10 @@ module i2c_guard #(
       .busy_o(busy), .may_clock_o(may_clock), .may_recover_o(may_recover)
   );
 
-  logic [1:0] state_q;
   logic core_sda_before_q, scl_before_q;
+  // The pads must be quiet from the first cycle after the bitstream is loaded, before any reset acts.
   /* verilator lint_off PROCASSINIT */
+  logic [1:0] state_q = RESTING;
   logic scl_t_q = 1'b1, sda_t_q = 1'b1;
   /* verilator lint_on PROCASSINIT */
 
@@ -95,15 +96,16 @@ module i2c_guard #(
   assign pad_scl_t_o = scl_t_q;
   assign pad_sda_t_o = sda_t_q;
 
-  wire pull = joined ? !core_scl_t_i && (may_clock || !scl_t_q) : !recovery_scl_t && (may_recover || !scl_t_q);
+  wire wanted = joined && !core_scl_t_i || recovering_o && !recovery_scl_t;
+  wire allowed = !scl_t_q || (joined ? may_clock : may_recover);
 
   always_ff @(posedge aclk) begin
     state_q <= state_d;
     blocked_o <= refused;
     core_sda_before_q <= core_sda_t_i;
     scl_before_q <= scl;
-    if (settled) scl_t_q <= !pull;
-    sda_t_q <= joined ? core_sda_t_i : recovery_sda_t;
+    if (settled) scl_t_q <= !(wanted && allowed);
+    sda_t_q <= joined ? core_sda_t_i : !recovering_o || recovery_sda_t;
 
     step_q <= cycles_q == CYCLE_BITS'(STEP_CYCLES - 2);
     cycles_q <= step_q ? '0 : cycles_q + 1'b1;

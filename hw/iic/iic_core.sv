@@ -32,12 +32,17 @@ module iic_core #(
 
   wire [31:0] offset = 32'(address_i);
   wire timing_access = offset >= TSUSTA && offset <= THDDAT;
+  wire [2:0] timing_index = address_i[4:2] - 3'(TSUSTA / 4);
+  wire [TIMING_BITS-1:0] timing_value = write_data_i[TIMING_BITS-1:0];
+  wire tx_push = write_i && offset == TX_FIFO, rx_pop = read_i && offset == RX_FIFO;
+  wire flush = cr_q[CR_TX_RESET], msms = cr_q[CR_MSMS], transmit = cr_q[CR_TRANSMIT];
+  wire txak = cr_q[CR_TXAK], rsta = cr_q[CR_RSTA];
 
   logic [2:0] phase;
   logic [TIMING_BITS-1:0] timing_data, phase_cycles;
   iic_timing #(.CLOCK_HZ(CLOCK_HZ), .IIC_FREQ_KHZ(IIC_FREQ_KHZ)) timing (
-      .aclk, .aresetn(running_q), .write_i(write_i && timing_access), .index_i(address_i[4:2] - 3'(TSUSTA / 4)),
-      .data_i(write_data_i[TIMING_BITS-1:0]), .data_o(timing_data), .phase_i(phase), .cycles_o(phase_cycles)
+      .aclk, .aresetn(running_q), .write_i(write_i && timing_access), .index_i(timing_index),
+      .data_i(timing_value), .data_o(timing_data), .phase_i(phase), .cycles_o(phase_cycles)
   );
 
   logic tx_pop, tx_empty, tx_full, rx_push, rx_empty, rx_full;
@@ -45,13 +50,13 @@ module iic_core #(
   logic [7:0] rx_byte, rx_oldest;
   logic [3:0] tx_occupancy, rx_occupancy;
   fifo #(.WIDTH(10), .DEPTH(FIFO_DEPTH)) tx_fifo (
-      .aclk, .aresetn(running_q && !cr_q[CR_TX_RESET]),
-      .push_i(write_i && offset == TX_FIFO), .data_i(write_data_i[9:0]), .pop_i(tx_pop), .data_o(tx_word),
+      .aclk, .aresetn(running_q && !flush),
+      .push_i(tx_push), .data_i(write_data_i[9:0]), .pop_i(tx_pop), .data_o(tx_word),
       .empty_o(tx_empty), .full_o(tx_full), .behind_o(tx_occupancy)
   );
   fifo #(.WIDTH(8), .DEPTH(FIFO_DEPTH)) rx_fifo (
       .aclk, .aresetn(running_q),
-      .push_i(rx_push), .data_i(rx_byte), .pop_i(read_i && offset == RX_FIFO), .data_o(rx_oldest),
+      .push_i(rx_push), .data_i(rx_byte), .pop_i(rx_pop), .data_o(rx_oldest),
       .empty_o(rx_empty), .full_o(rx_full), .behind_o(rx_occupancy)
   );
   wire at_threshold = !rx_empty && rx_occupancy == threshold_q;
@@ -59,7 +64,7 @@ module iic_core #(
   logic addressing, refused, last, starved, active, start, clock, stop, value, ours, done, sda, lost, bus_busy;
   iic_bytes bytes (
       .aclk, .aresetn(engine_running_q),
-      .msms_i(cr_q[CR_MSMS]), .transmit_i(cr_q[CR_TRANSMIT]), .txak_i(cr_q[CR_TXAK]), .rsta_i(cr_q[CR_RSTA]),
+      .msms_i(msms), .transmit_i(transmit), .txak_i(txak), .rsta_i(rsta),
       .addressing_o(addressing), .refused_o(refused), .last_o(last), .starved_o(starved), .active_o(active),
       .tx_word_i(tx_word[8:0]), .tx_empty_i(tx_empty || !engine_running_q), .tx_pop_o(tx_pop),
       .rx_byte_o(rx_byte), .rx_push_o(rx_push), .rx_full_i(at_threshold || rx_full),

@@ -16,15 +16,13 @@ module sensor_bus #(
     output logic scl_o,
     output logic sda_o
 );
-  import sensor_pkg::*;
-
   /* verilator public_flat_rw_on */
   integer sensor = SENSOR;    // As sensor_pkg numbers them, or 0 for none.
   integer seed = SEED;
   integer ppm = PPM;          // How much faster the sensor's oscillator is than it should be.
   integer speedup = SPEEDUP;  // Divides the sensor's periods and waits, to shorten a test.
   integer rise_ns = RISE_NS;
-  integer limit_khz = SENSOR == MLX90640 ? 1000 : 400;
+  integer limit_khz = SENSOR == sensor_pkg::MLX90640 ? 1000 : 400;
   logic   plugged = 1'b1;
   integer boot_us = 0;        // From plugging in to the first answer.
 
@@ -49,13 +47,17 @@ module sensor_bus #(
   logic [6:0] mlx_address;
   logic [7:0] written, mlx_data, amg_data, bno_data;
 
+  wire is_mlx = sensor == sensor_pkg::MLX90640;
+  wire is_amg = sensor == sensor_pkg::AMG8833;
+  wire is_bno = sensor == sensor_pkg::BNO055;
+
   always @(posedge aclk) begin
     cycle <= cycle + 1;
     pace <= (1_000_000 + ppm) * longint'(speedup);
     if (!plugged) {on, plugged_cycle} <= {1'b0, cycle};
     else if (!on) on <= cycle - plugged_cycle >= whole_cycles(1000 * longint'(boot_us));
     if (!(scl && sda)) rise_cycles <= whole_cycles(rise_ns);
-    if (scl) stretch_cycles <= whole_cycles(stretch_ns + (sensor == BNO055 ? own_stretch_ns : 0));
+    if (scl) stretch_cycles <= whole_cycles(stretch_ns + (is_bno ? own_stretch_ns : 0));
     {scl_spike, sda_spike} <= '0;
     if (spike_ns != 0 && cycle % SPIKE_GAP < whole_cycles(spike_ns))
       {scl_spike, sda_spike} <= cycle / SPIKE_GAP % 2 == 0 ? 2'b10 : 2'b01;
@@ -77,25 +79,25 @@ module sensor_bus #(
   );
 
   i2c_target #(.CLOCK_HZ(CLOCK_HZ)) target (
-      .aclk, .on_i(on && sensor != 0 && (sensor != BNO055 || bno_answering)),
-      .address_i(sensor == MLX90640 ? mlx_address : sensor == AMG8833 ? 7'h69 : 7'h28),
-      .general_call_i(sensor == MLX90640),
+      .aclk, .on_i(on && (is_mlx || is_amg || is_bno && bno_answering)),
+      .address_i(is_mlx ? mlx_address : is_amg ? 7'h69 : 7'h28),
+      .general_call_i(is_mlx),
       .nack_byte_i(nack_byte), .miss_restart_i(miss_restart), .stretch_cycles_i(stretch_cycles),
       .scl_i(scl_o), .sda_i(sda_o), .scl_pull_o(scl_pull), .sda_pull_o(sda_pull),
       .write_o(write), .general_o(general), .fetch_o(fetch), .position_o(position), .data_o(written),
-      .data_i(sensor == MLX90640 ? mlx_data : sensor == AMG8833 ? amg_data : bno_data)
+      .data_i(is_mlx ? mlx_data : is_amg ? amg_data : bno_data)
   );
   mlx90640 #(.CLOCK_HZ(CLOCK_HZ), .SEED(SEED)) mlx (
-      .aclk, .on_i(on && sensor == MLX90640), .cycle_i(cycle), .pace_i(pace), .seed_i(seed),
+      .aclk, .on_i(on && is_mlx), .cycle_i(cycle), .pace_i(pace), .seed_i(seed),
       .period_ns_i(period_ns), .address_o(mlx_address), .general_i(general),
       .write_i(write), .fetch_i(fetch), .position_i(position), .data_i(written), .data_o(mlx_data)
   );
   amg8833 #(.CLOCK_HZ(CLOCK_HZ)) amg (
-      .aclk, .on_i(on && sensor == AMG8833), .cycle_i(cycle), .pace_i(pace), .seed_i(seed),
+      .aclk, .on_i(on && is_amg), .cycle_i(cycle), .pace_i(pace), .seed_i(seed),
       .write_i(write), .fetch_i(fetch), .position_i(position), .data_i(written), .data_o(amg_data)
   );
   bno055 #(.CLOCK_HZ(CLOCK_HZ)) bno (
-      .aclk, .on_i(on && sensor == BNO055), .cycle_i(cycle), .pace_i(pace), .seed_i(seed),
+      .aclk, .on_i(on && is_bno), .cycle_i(cycle), .pace_i(pace), .seed_i(seed),
       .answering_o(bno_answering), .stretch_ns_o(own_stretch_ns),
       .write_i(write), .fetch_i(fetch), .position_i(position), .data_i(written), .data_o(bno_data)
   );

@@ -45,7 +45,8 @@ def timing(clock_hz: int, rate_hz: int, rise_s: float = 0.0) -> dict[int, int]:
     # Fast mode needs 52% of the period low, and no other time in any mode needs more.
     low = -(-52 * period // 100)
     least_high_ns = 4000 if rate_hz <= 100_000 else 600 if rate_hz <= 400_000 else 260
-    high = max(period - low - round(rise_s * clock_hz), -(-least_high_ns * clock_hz // 10**9))
+    least_high = max(-(-least_high_ns * clock_hz // 10**9), min(period - low, iic.CLOCK_OVERHEAD + 1))
+    high = max(period - low - round(rise_s * clock_hz), least_high)
     values = {
         iic.TSUSTA: low,
         iic.TSUSTO: low,
