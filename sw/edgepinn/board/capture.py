@@ -6,17 +6,17 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from edgepinn.board import iic, records
+from edgepinn.board import platform, records
 from edgepinn.board.programs import Program
 from edgepinn.board.registers import capture as reg
 from edgepinn.errors import BoardError
 from edgepinn.sensors.samples import CaptureSet, Fault, ImuSamples
 
-# The longest transfer takes 25 ms at 100 kHz, and one that is stuck times out within 33 ms more.
-_STOP_MICROSECONDS = 100_000
+# A poll takes Python over a microsecond. A transfer ends, or times out, within 60 ms.
+_STOP_POLLS = 200_000
 
 
-class Window(iic.Window, Protocol):
+class Window(platform.Window, Protocol):
     """Registers by their offsets in bytes, and as an array of words: what `pynq.MMIO` offers."""
 
     array: Any
@@ -80,15 +80,11 @@ class Capture:
             self._write(reg.PERIOD, 0)
         running = set(buses)
         self._write(reg.RUN, self._read(reg.RUN) & ~sum(1 << bus for bus in running))
-        began = self.now()
-        # No access takes less than a cycle, so the count of polls ends the wait even if the time stands still.
-        for _ in range(self.clock_hz // 1_000_000 * _STOP_MICROSECONDS):
-            late = self.now() - began > _STOP_MICROSECONDS
+        for _ in range(_STOP_POLLS):
             running = {bus for bus in running if reg.BUS["running"].of(self._read(reg.BUS, bus))}
-            if late or not running:
-                break
-        if running:
-            raise BoardError(f"the program of bus {min(running)} does not stop; load the overlay again")
+            if not running:
+                return
+        raise platform.stalled(f"the program of bus {min(running)} does not stop")
 
     def core(self, bus: int) -> CoreWindow:
         """Take a bus over, for `iic.Controller`, while the others go on. `resume` gives it back."""

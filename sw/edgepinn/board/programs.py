@@ -7,7 +7,7 @@ from edgepinn.board.assembler import Assembler
 from edgepinn.board.records import READY_BIT, SUBPAGE_BIT, Place
 from edgepinn.board.registers.capture import Op, Source
 from edgepinn.errors import BoardError
-from edgepinn.sensors.mlx90640 import subpage_rate
+from edgepinn.sensors.mlx90640 import is_chess, subpage_rate
 from edgepinn.sensors.samples import Fault
 
 _FAST, _FAST_PLUS = 400_000, 1_000_000  # Hz
@@ -16,13 +16,14 @@ _FAST, _FAST_PLUS = 400_000, 1_000_000  # Hz
 _MLX90640, _RAM, _EEPROM, _STATUS, _CONTROL = 0x33, 0x0400, 0x2400, 0x8000, 0x800D
 _ROWS, _COLUMNS = 24, 32
 _CLEAR_READY = 0x0030
-_CHESS, _TRIGGER = 0x1000, 0x8000
+_TRIGGER = 0x8000
 _SETTINGS = 0x1F8D  # the control bits that shape the data
 _GENERAL_CALL, _RESET = 0x00, b"\x06"
 _POWER_UP = 80_000  # microseconds
 
 _AMG8833, _AMG_POWER, _AMG_RATE, _AMG_THERMISTOR, _AMG_PIXELS = 0x69, 0x00, 0x02, 0x0E, 0x80
 _BNO_PAGE, _BNO_DATA, _BNO_UNITS, _BNO_MODE = 0x07, 0x08, 0x3B, 0x3D
+_BNO_OTHER_UNITS, _BNO_MODE_BITS = 0x17, 0x0F
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ def mlx90640(
         raise BoardError(
             f"control word {control:#06x} is not one of alternating subpages; use control_word()"
         )
+    if not 0 <= rows <= _ROWS:
+        raise BoardError(f"an MLX90640 has {_ROWS} rows, so {rows} cannot be read")
     period = round(1e6 / subpage_rate(control))
     code = Assembler(_MLX90640, iic.timing(clock_hz, rate_hz, rise_s), pointer_bytes=2)
     _start_mlx90640(code, control, period)
@@ -71,7 +74,7 @@ def mlx90640(
     code.store(Place.STATUS, Source.WORD)
     _clear(code)
     code.store(Place.BEGAN, Source.TIME)
-    clocks = _read_ram(code, bool(control & _CHESS), rows)
+    clocks = _read_ram(code, is_chess(control), rows)
     code.store(Place.ENDED, Source.TIME)
     _check_control(code, control)
     _poll(code)
@@ -116,8 +119,7 @@ def amg8833(clock_hz: int) -> Program:
     code.write(_AMG_POWER, 0)
     code.write(_AMG_RATE, 0)
     # Half a period more, so that reads fall in the middle of sets.
-    code.set_timer(3 * records.AMG8833_PERIOD // 2)
-    _pace(code, records.AMG8833_PERIOD)
+    _pace(code, records.AMG8833_PERIOD, first=3 * records.AMG8833_PERIOD // 2)
     clocks = code.read(_AMG_PIXELS, 64, Place.DATA) + code.read(_AMG_THERMISTOR, 1, Place.DATA + 64)
     code.store(Place.ENDED, Source.TIME)
     code.read(_AMG_RATE, 1, Place.CONTROL)
@@ -130,20 +132,22 @@ def bno055(clock_hz: int, mode: int = 0x0C, address: int = 0x28) -> Program:
     """A hundred samples a second in default units. A sensor already in `mode` keeps its fusion running."""
     if not 0 < mode <= 0x0C:
         raise BoardError(f"the BNO055 gives no data in mode {mode}; use 8 (IMU) or 12 (NDOF)")
+    if address not in (0x28, 0x29):
+        raise BoardError(f"a BNO055's address is 0x28 or 0x29, not {address:#04x}")
     code = Assembler(address, iic.timing(clock_hz, _FAST), pointer_bytes=1)
     code.label("start")
     code.reset_core(then_catch="start")
     code.write(_BNO_PAGE, 0)
     code.read(_BNO_UNITS, 1, Place.CONTROL)
-    code.emit(Op.JUMP_IF_ANY, "configure", 0x1700)
+    code.emit(Op.JUMP_IF_ANY, "configure", _BNO_OTHER_UNITS << 8)
     code.read(_BNO_MODE, 1, Place.CONTROL)
-    code.jump_unless(mode << 8, 0x0F00, "configure")
+    code.jump_unless(mode << 8, _BNO_MODE_BITS << 8, "configure")
 
-    _pace(code, records.BNO055_PERIOD)
+    _pace(code, records.BNO055_PERIOD, first=1)
     clocks = code.read(_BNO_DATA, records.BNO055_WORDS, Place.IMU_DATA)
     code.store(Place.ENDED, Source.TIME)
     code.read(_BNO_MODE, 1, Place.CONTROL)
-    code.jump_unless(mode << 8, 0x0F00, "restarted")
+    code.jump_unless(mode << 8, _BNO_MODE_BITS << 8, "restarted")
     _commit(code)
     code.jump("sample")
 
@@ -230,8 +234,9 @@ def _check_control(code: Assembler, control: int) -> None:
     code.jump_unless(control, _SETTINGS, "restarted")
 
 
-def _pace(code: Assembler, period: int) -> None:
+def _pace(code: Assembler, period: int, first: int) -> None:
     """The head of a loop that runs once a period, with no drift: the timer is set again within its tick."""
+    code.set_timer(first)
     code.label("sample")
     code.await_timer()
     code.set_timer(period)
