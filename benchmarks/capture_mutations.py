@@ -4,9 +4,11 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from edgepinn.compilation.design import Design
 from edgepinn.errors import ToolError
 from edgepinn.sim.runner import build
 from tests.hw.capture.design import CAPTURE_BENCH, FAULTS_BENCH, SMALL_RIG
+from tests.hw.i2c.design import CORE_BENCH, GUARD_BENCH, SLOW
 
 
 @dataclass(frozen=True)
@@ -17,19 +19,20 @@ class Mutation:
     wrong: str
     test: str
     bench: str = CAPTURE_BENCH
+    design: Design = SMALL_RIG
 
     def caught(self) -> bool:
         """Only a failed check counts: RTL that does not build is an error."""
-        (original,) = (file for file in SMALL_RIG.files if file.name == self.file)
+        (original,) = (file for file in self.design.files if file.name == self.file)
         text = original.read_text()
         if text.count(self.right) != 1:
             raise ValueError(f"{self.file} no longer holds `{self.right}` once")
-        build(SMALL_RIG).run(self.bench, [self.test])
+        build(self.design).run(self.bench, [self.test])
         with tempfile.TemporaryDirectory() as scratch:
             broken = Path(scratch, self.file)
             broken.write_text(text.replace(self.right, self.wrong))
-            files = [broken if file == original else file for file in SMALL_RIG.files]
-            simulation = build(replace(SMALL_RIG, files=files))
+            files = [broken if file == original else file for file in self.design.files]
+            simulation = build(replace(self.design, files=files))
             try:
                 simulation.run(self.bench, [self.test])
             except ToolError:
@@ -91,5 +94,50 @@ MUTATIONS = (
         ".PROTECT(CAMERA)",
         ".PROTECT(0)",
         "software_takes_one_bus_over",
+    ),
+    Mutation(
+        "the controller ignores stretching",
+        "iic_bits.sv",
+        "SUSTA, SUSTO, HIGH: begun = scl;",
+        "SUSTA, SUSTO, HIGH: begun = 1'b1;",
+        "long_stretching_and_a_stuck_scl_are_reported",
+        GUARD_BENCH,
+        SLOW,
+    ),
+    Mutation(
+        "the controller does not report a NACK",
+        "iic_core.sv",
+        "(refused || last)",
+        "last",
+        "a_nack_at_any_byte_is_an_error",
+        CORE_BENCH,
+        SLOW,
+    ),
+    Mutation(
+        "a write runs on past the control register",
+        "i2c_write_policy.sv",
+        "6'd46",
+        "6'd63",
+        "a_write_cannot_run_on_or_use_another_address_or_a_repeated_start",
+        GUARD_BENCH,
+        SLOW,
+    ),
+    Mutation(
+        "the recovery clocks without limit",
+        "i2c_write_policy.sv",
+        "(clocks_q < last || acknowledging)",
+        "1'b1",
+        "a_short_on_sda_at_any_clock_lets_recovery_write_nothing",
+        GUARD_BENCH,
+        SLOW,
+    ),
+    Mutation(
+        "the recovery gives no clocks",
+        "i2c_recovery.sv",
+        "sda_i || !may_clock_i",
+        "1'b1",
+        "a_camera_left_holding_sda_is_clocked_free",
+        GUARD_BENCH,
+        SLOW,
     ),
 )

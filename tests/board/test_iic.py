@@ -40,7 +40,8 @@ def test_timing_keeps_the_specification(megahertz, rate_hz, rise_s):
 
 
 @pytest.mark.parametrize(
-    ("clock_hz", "rate_hz"), [(10**8, 0), (10**8, 3_400_000), (10**8, 20_000), (10**7, 1_000_000)]
+    ("clock_hz", "rate_hz"),
+    [(10**8, 0), (10**8, 3_400_000), (10**8, 30_000), (2 * 10**7, 24_000), (10**7, 1_000_000)],
 )
 def test_a_rate_that_cannot_be_timed_is_refused(clock_hz, rate_hz):
     with pytest.raises(IicError, match="choose"):

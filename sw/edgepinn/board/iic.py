@@ -11,7 +11,7 @@ from edgepinn.board.registers import iic
 from edgepinn.errors import BoardError
 
 _FASTEST_HZ = 1_000_000
-_SLOWEST_HZ = 12_500  # The guard takes 50 us of SCL high for an abandoned transfer.
+_SLOWEST_HZ = 25_000  # SCL is high for a period at a repeated START, and the guard allows that 50 us.
 _LONGEST_READ = 255
 _WORDS_PER_READ = _LONGEST_READ // 2
 _LONGEST_STRETCH = 25e-3  # s, over a whole transfer, as in SMBus

@@ -187,3 +187,9 @@ def an_unprotected_bus_takes_long_writes_and_is_recovered(rig):
     rig.set(rig.bus, hold_sda=0)
     rig.sleep(300e-6)
     assert bus.read(IMU, b"\x55", 22) == offsets
+
+
+@bench()
+def the_slowest_rate_is_not_taken_for_an_abandoned_transfer(rig):
+    assert rig.controller(25_000).read_words(CAMERA, CONTROL, 1) == [0x1901]
+    assert not rig.seen()

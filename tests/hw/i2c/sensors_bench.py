@@ -129,3 +129,16 @@ def a_bno055s_stretched_bursts_are_whole_samples(rig):
     assert cycle - first[1] == (samples - first[0]) * rig.clock_hz // 1000 > 0
     assert not rig.broken()
     assert not rig.seen()
+
+
+@bench(Route.UNPROTECTED, Sensor.BNO055)
+def a_bno055_is_silent_while_it_resets(rig):
+    bus = rig.controller(400_000)
+    rig.set(rig.bus, speedup=1000)
+    bus.write(IMU, b"\x3b\x06")
+    with pytest.raises(IicError):
+        bus.write(IMU, b"\x3f\x20")
+    with pytest.raises(IicError):
+        bus.read(IMU, b"\x3b", 1)
+    rig.sleep(650e-6)
+    assert bus.read(IMU, b"\x3b", 1) == b"\x80"

@@ -1,18 +1,9 @@
-from pathlib import Path
-
 import pytest
 
-from edgepinn.compilation.design import Design
 from edgepinn.compilation.iic import IIC
 from edgepinn.compilation.yosys import synthesize
-from edgepinn.sim import sensors
 from edgepinn.sim.runner import build, default_simulator
-from edgepinn.sources import HW
-
-GUARD = sorted((HW / "guard").glob("*.sv"))
-FILES = [*IIC.files, *GUARD, *sensors.SOURCES, Path(__file__).with_name("i2c_bench.sv")]
-# The slowest clock that times 1 MHz, which simulates five times as fast as the board's.
-SLOW, BOARD = (Design("i2c_bench", FILES, {"CLOCK_HZ": hertz}) for hertz in (20_000_000, 100_000_000))
+from tests.hw.i2c.design import BOARD, GUARD, SLOW
 
 
 @pytest.mark.parametrize(
@@ -21,7 +12,7 @@ SLOW, BOARD = (Design("i2c_bench", FILES, {"CLOCK_HZ": hertz}) for hertz in (20_
     ids=["timing", "core", "guard", "sensors"],
 )
 def test_bench(design, bench):
-    if default_simulator() == "icarus" and bench in ("guard", "sensors"):
+    if default_simulator() == "icarus" and bench != "core":
         pytest.skip("this bench would take Icarus minutes; `make tools` installs Verilator")
     assert "FAIL=0" in build(design).run(f"tests.hw.i2c.{bench}_bench")
 
@@ -41,7 +32,7 @@ def test_icarus_agrees(program):
 
 @pytest.mark.parametrize(
     ("design", "luts"),
-    [(IIC, 400), (Design("i2c_guard", [HW / "common/i2c_lines.sv", *GUARD]), 120)],
+    [(IIC, 400), (GUARD, 120)],
     ids=["core", "guard"],
 )
 def test_it_is_small_and_fast(program, design, luts):
