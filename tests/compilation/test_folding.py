@@ -1,11 +1,15 @@
 from dataclasses import replace
 from itertools import product
 
+import numpy as np
 import pytest
 
 from edgepinn.compilation.folding import BUDGET, make_build, plan_build
 from edgepinn.compilation.resources import Resources
 from edgepinn.errors import CompileError
+from edgepinn.quantization.activations import ACTIVATIONS
+from edgepinn.quantization.network import FloatNetwork
+from edgepinn.quantization.rounding import Grid, Precision
 from tests.compilation.networks import built, random_deployment, refitted, stored
 
 
@@ -73,3 +77,16 @@ def test_the_hardware_id_covers_structure_and_not_weights(function):
         built(random_deployment(0, (3, 8, 2), phase_bits=11, function=function)),
     ]
     assert len({one.hardware_id for one in (build, *others)}) == 4
+
+
+@pytest.mark.parametrize("function", ["sine", "tanh"])
+@pytest.mark.parametrize("bits", [(9, 11, 14), (14, 15, 12), (18, 22, 10), (2, 2, 4)])
+def test_a_build_has_room_for_whatever_quantize_rounds(bits, function):
+    """From neurons with no weights at all to those of 30 spans of the table."""
+    build, rng = built(random_deployment(0, (3, 8, 2), *bits, function)), np.random.default_rng(0)
+    for size in (0, 1e-4, 1, 30):
+        layers = [np.hstack([rng.uniform(-size, size, (n, m)), np.ones((n, 1))]) for n, m in ((8, 3), (2, 8))]
+        network = FloatNetwork(tuple(layers), ACTIVATIONS[function])
+        assert (
+            build.misfit(Grid(network, Precision(*bits, capped=False)).integers(network.parameters)) is None
+        )

@@ -47,7 +47,7 @@ def extract_network(model: ModelWrapper) -> ModelWrapper:
     graph = model.graph
     constants = {tensor.name for tensor in graph.initializer}
     inputs = [tensor for tensor in graph.input if tensor.name not in constants]
-    dimensions = inputs[0].type.tensor_type.shape.dim if len(inputs) == 1 else ()
+    dimensions = inputs[0].type.tensor_type.shape.dim if len(inputs) == 1 else []
     if len(dimensions) != 2:
         raise CompileError("the model must have one input, of shape (rows, inputs)")
     start, end = inputs[0].name, graph.output[0].name

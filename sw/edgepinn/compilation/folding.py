@@ -76,7 +76,8 @@ def _sized(layer: Layer, operand_bits: int, accumulator_bits: int) -> BuiltLayer
         activation = BuiltActivation(table.function, table.phase_bits, table.bits, lowest, highest)
     own = 0 if activation and activation.wraps else layer.accumulator_bound(operand_bits).bit_length() + 1
     bits = max(accumulator_bits + 1, product_bits + BIAS_ROOM, own)
-    return BuiltLayer(*layer.weights.shape[::-1], operand_bits, layer.weight_bits, bits, activation)
+    outputs, inputs = layer.weights.shape
+    return BuiltLayer(inputs, outputs, operand_bits, layer.weight_bits, bits, activation)
 
 
 def _foldings(layer: BuiltLayer) -> list[_Folded]:
