@@ -87,11 +87,16 @@ def quantize_lines(result: "QuantizeResult", run: Path) -> Iterator[str]:
     ]
     yield from _table([("output", "float error", "integer error", "tolerance"), *errors])
     ranges = [
-        (p.name, *(f"{end:.{14 if p.origin else 4}g}" for end in (p.lower, p.upper)), p.unit)
+        (
+            p.name,
+            *(f"{end:.{14 if p.origin else 4}g}" for end in (p.lower, p.upper)),
+            p.unit + ", wraps" * p.periodic,
+        )
         for p in result.inputs
     ]
     yield from _table([("input", "from", "to", "unit"), *ranges])
     rollout = {"period": result.period_error, "amplitude": result.amplitude_error, "path": result.path_error}
+    rollout |= {"driven path": result.driven_error}
     if found := [f"{name} within {error:.2%}" for name, error in rollout.items() if error is not None]:
         yield f"Fed its own output: {', '.join(found)}"
     agreement = result.agreement

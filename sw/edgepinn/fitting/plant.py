@@ -1,7 +1,7 @@
 """A fitted system of ODEs in first-order form: what a predictor is trained on."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from edgepinn.arrays import Floats
 from edgepinn.model.definition import Quantity
@@ -27,3 +27,7 @@ class Plant:
     """(samples, inputs), at the same times."""
     zeros: Mapping[str, float]
     """What each state's sensor reads when the state is zero, for sensors that only add an offset."""
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Those that are stated, by the name of a state or an input."""
+    fitted: Mapping[str, float] = field(default_factory=dict)
+    """Of the last inputs, which are parameters of the model."""

@@ -17,7 +17,9 @@ from edgepinn.fitting.outlook import Outlook
 from edgepinn.fitting.plant import Plant
 from edgepinn.fitting.uncertainty import Draws
 from edgepinn.fitting.unknowns import Unknowns
+from edgepinn.model.configuration import Range
 from edgepinn.model.definition import Quantity
+from edgepinn.model.varying import vary
 
 MOST_VISITED = 20_000
 
@@ -71,10 +73,16 @@ class Solution:
             inputs.append(np.reshape(drive.given(times)[2:], (-1, len(times))))
         return np.hstack(states).T, np.hstack(inputs).T
 
-    def plant(self, record: int = -1) -> Plant:
-        """With the unknowns of one record, by default the last."""
+    def plant(
+        self, record: int = -1, names: Sequence[str] = (), ranges: Mapping[str, Range] | None = None
+    ) -> Plant:
+        """With the unknowns of one record, by default the last. The parameters in `names` become inputs."""
         record %= len(self.drives)
-        ode, flow, count = self.ode, self.flow(record), len(self.ode.states)
+        flow, count = self.flow(record), len(self.ode.states)
+        values = {u.name: value for u, value in zip(self.ode.model.unknowns, flow.unknowns, strict=True)}
+        varied = vary(self.ode.model, values, names, ranges or {})
+        ode = Ode(varied.model) if names else self.ode
+        unknowns = np.array([values[unknown.name] for unknown in ode.model.unknowns])
         size = count + ode.uses_time
 
         def arguments(state: Floats, inputs: Floats) -> tuple[Floats, Floats, list]:
@@ -82,7 +90,7 @@ class Solution:
             time = state[count] if ode.uses_time else 0.0
             return (
                 state[:count],
-                flow.unknowns,
+                unknowns,
                 [time, flow.drive.start, *np.moveaxis(inputs, -1, 0), *self.widths],
             )
 
@@ -101,9 +109,11 @@ class Solution:
             return slopes
 
         states, inputs = self.visited()
-        names = tuple(Quantity(q.name, q.unit) for q in (*ode.states, ode.variable)[:size])
+        inputs = np.hstack([inputs, np.tile(list(varied.fitted.values()), (len(inputs), 1))])
+        named = tuple(Quantity(q.name, q.unit) for q in (*ode.states, ode.variable)[:size])
         zeros = self._zeros(flow, states[:, :count].T, self.axis.extent(record)[1])
-        return Plant(ode.model.name, names, ode.model.inputs, rate, jacobian, states[:, :size], inputs, zeros)
+        equation, visited = (named, ode.model.inputs, rate, jacobian), (states[:, :size], inputs)
+        return Plant(ode.model.name, *equation, *visited, zeros, varied.ranges, varied.fitted)
 
     def _zeros(self, flow: Flow, states: Floats, time: float) -> dict[str, float]:
         """At the end of the record, where a drifting zero is latest."""

@@ -34,17 +34,17 @@ def configure(
     if values:
         fixed = {}
         for name, value in values.items():
-            known = _find("--set", name, (*model.constants, *model.unknowns), "constant or unknown")
+            known = find_named("--set", name, (*model.constants, *model.unknowns), "constant or unknown")
             fixed[name] = f"{name} : constant = {_spell(_finite('--set', known, value), known.unit)};"
         model = _rewrite(model, fixed)
 
     changed: dict[str, Bounded] = {}
     for name, ends in ranges.items():
         candidates = (*model.variables, *model.fields, *model.unknowns)
-        changed[name] = _ranged(_find("--range", name, candidates, "variable, field or unknown"), ends)
+        changed[name] = ranged(find_named("--range", name, candidates, "variable, field or unknown"), ends)
     unknowns = [u for u in (changed.get(u.name, u) for u in model.unknowns) if isinstance(u, Unknown)]
     for name, value in guesses.items():
-        unknown = _find("--guess", name, unknowns, "unknown")
+        unknown = find_named("--guess", name, unknowns, "unknown")
         guess = _finite("--guess", unknown, value)
         if not _admits(unknown, guess):
             raise ModelError(
@@ -55,7 +55,7 @@ def configure(
     return _rewrite(model, {name: _declaration(q) for name, q in changed.items()}) if changed else model
 
 
-def _find(flag: str, name: str, candidates: Iterable[_Q], what: str) -> _Q:
+def find_named(flag: str, name: str, candidates: Iterable[_Q], what: str) -> _Q:
     by_name = {quantity.name: quantity for quantity in candidates}
     if name not in by_name:
         remedy = suggestion(name, by_name, f"choose from {', '.join(by_name)}" if by_name else "it has none")
@@ -81,7 +81,7 @@ def _admits(unknown: Unknown, value: float) -> bool:
     return unknown.lower <= value <= unknown.upper and (value > 0 or not unknown.positive)
 
 
-def _ranged(quantity: Bounded, ends: Range) -> Bounded:
+def ranged(quantity: Bounded, ends: Range) -> Bounded:
     pair = ends.split(":") if isinstance(ends, str) else ends
     if len(pair) != 2:
         raise ModelError(f"--range {quantity.name}={ends}: write FROM:TO, where either end may be empty")

@@ -170,6 +170,8 @@ class Model:
     regions: tuple[Region, ...] = ()
     """The domain is the union of the solid ones, or else the variables' box, less the holes."""
     boundary_conditions: tuple[BoundaryCondition, ...] = ()
+    ranges: tuple[Bounded, ...] = ()
+    """Of states, inputs and parameters: where a predictor must be valid."""
 
     @property
     def has_time(self) -> bool:

@@ -15,6 +15,7 @@ from edgepinn.model.definition import Field, Model, Sensor, Variable
 from edgepinn.model.dimension import ANGLE, NUMBER, TIME
 from edgepinn.model.expressions import Evaluator
 from edgepinn.model.jets import Jets
+from edgepinn.model.ranges import read_ranges
 from edgepinn.model.regions import read_regions
 from edgepinn.model.scope import Scope
 from edgepinn.model.source import Node
@@ -75,6 +76,7 @@ def build_model(block: Node, declared: Declarations, name: str, source: str) -> 
         boundary_conditions=tuple(boundaries),
     )
     _check_sensor_names(block, model)
+    model = replace(model, ranges=read_ranges(block, model, evaluator))
     return replace(model, sensors=model.sensors + _ideal_sensors(model))
 
 

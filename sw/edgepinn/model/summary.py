@@ -33,6 +33,7 @@ class CheckSummary:
                 "unknowns": [_unknown(unknown) for unknown in model.unknowns],
                 "sources": [_named(source) for source in model.sources],
                 "regions": [_region(region) for region in model.regions],
+                "ranges": [_bounded(stated) for stated in model.ranges],
                 "equations": list(self.equations),
                 "conditions": list(self.conditions),
                 "sensors": [

@@ -40,7 +40,7 @@ def check_agreement(deployment: Deployment, model: DeployedModel, graph: Graph, 
         outputs = deployment.decode(inside, integers)
         single = torch.from_numpy(deployment.to_single(block))
         tensors = graph.tensors(block)
-        in_brevitas = [tensor.numpy() for tensor in (model.accumulate(single)[1], *model(single))]
+        in_brevitas = [tensor.numpy() for tensor in (model.accumulate(model.wrap(single))[1], *model(single))]
         in_qonnx = [tensors[name] for name in (ACCUMULATORS, OUTPUTS, FLAGS)]
         for k, (accumulators, their_outputs, their_flags) in enumerate([in_brevitas, in_qonnx]):
             difference = np.abs(accumulators.astype(np.float64) / model.network.output_step - integers)

@@ -71,19 +71,28 @@ class DeployedModel(torch.nn.Module):
             torch.from_numpy(constant)
             for constant in (edge.lower, edge.upper, edge.centre, edge.gain, edge.scale, edge.offset)
         )
+        self.turn, self.slack = torch.from_numpy(edge.turn), torch.from_numpy(edge.slack)
+        self.periodic = torch.from_numpy(deployment.periodic) if deployment.periodic.any() else None
         self.scale = self.scale / self.network.output_step
         self.eval()
 
+    def wrap(self, rows: torch.Tensor, columns: int | None = None) -> torch.Tensor:
+        if self.periodic is None:
+            return rows
+        periodic, turn, centre = (constant[:columns] for constant in (self.periodic, self.turn, self.centre))
+        return torch.where(periodic, rows - turn * torch.round((rows - centre) / turn), rows)
+
     def accumulate(self, inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """The saturated inputs, and the network's outputs."""
+        """From wrapped inputs: the saturated ones, and the network's outputs."""
         # Comparisons, since the back ends' Min and Max disagree on a NaN.
         inside = torch.where(inputs >= self.lower, inputs, self.lower)
         inside = torch.where(inside <= self.upper, inside, self.upper)
         return inside, self.network((inside - self.centre) * self.gain)
 
     def forward(self, inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        inputs = self.wrap(inputs)
         inside, accumulators = self.accumulate(inputs)
         outputs = accumulators * self.scale + self.offset
         if self.states:
-            outputs = inside[:, : self.states] + inside[:, -1:] * outputs
-        return outputs, (inside != inputs).to(inputs.dtype).amax(dim=1, keepdim=True)
+            outputs = self.wrap(inside[:, : self.states] + inside[:, -1:] * outputs, self.states)
+        return outputs, (~((inside - inputs).abs() <= self.slack)).to(inputs.dtype).amax(dim=1, keepdim=True)

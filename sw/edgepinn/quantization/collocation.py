@@ -72,11 +72,14 @@ def collocate(
 
 
 def trace_orbits(scaled: ScaledPlant, rng: np.random.Generator) -> Orbits:
-    """Orbits from across the data, each with a step of its own, so that no one step size is favoured."""
+    """Orbits from across the data and any stated range, each with a step of its own, so that none is favoured."""
     n = scaled.states
     spacing = TICKS_PER_PERIOD / SAMPLES
-    paths = flow(scaled, scaled.starts(ORBITS, LEAST_AMPLITUDE), TICKS_PER_PERIOD, SAMPLES, PLACING_ACCURACY)
-    inside = np.logical_and.accumulate((np.abs(paths) <= 1).all(axis=2), axis=1)
+    starts = scaled.starts(ORBITS, LEAST_AMPLITUDE, rng)
+    if scaled.roams:
+        starts[::2] = rng.uniform(-1, 1, starts[::2].shape)
+    paths = flow(scaled, starts, TICKS_PER_PERIOD, SAMPLES, PLACING_ACCURACY)
+    inside = np.logical_and.accumulate((np.abs(scaled.wrap(paths)) <= 1).all(axis=2), axis=1)
     paths = np.where(inside[..., None], paths, paths[:, :1])
     steps = rng.triangular(0, 0.5, 1, ORBITS) * min(scaled.longest_step, 1)
     nodes = steps[:, None] * GAUSS_NODES
@@ -102,6 +105,6 @@ def trace_orbits(scaled: ScaledPlant, rng: np.random.Generator) -> Orbits:
     carry *= (spacing / len(GAUSS_NODES) / allowed / np.sqrt(ORBITS))[:, None, None, None, None]
 
     rows = np.empty((ORBITS, SAMPLES, len(GAUSS_NODES), paths.shape[-1] + 1))
-    rows[..., :-1] = paths[:, :-1, None]
+    rows[..., :-1] = scaled.wrap(paths[:, :-1, None])
     rows[..., -1] = (2 * nodes / scaled.longest_step - 1)[:, None]
     return Orbits(rows.reshape(-1, rows.shape[-1]), carry.transpose(0, 3, 1, 2, 4).reshape(ORBITS, n, -1))

@@ -48,7 +48,7 @@ class FloatNetwork:
 def evaluate_float(network: FloatNetwork, deployment: Deployment, inputs: Floats) -> tuple[Floats, Mask]:
     """The float back end: `network`, from scaled inputs to values in SI, between a deployment's ports."""
     lower, upper = np.array([(port.lower, port.upper) for port in deployment.inputs]).T
-    inside = np.minimum(np.fmax(inputs, lower), upper)
+    inside = np.minimum(np.fmax(deployment.wrap(inputs), lower), upper)
     values = network((2 * inside - lower - upper) / (upper - lower))
     return deployment.complete(inside, values), deployment.saturate(inputs)[1]
 

@@ -90,7 +90,7 @@ def _result(design: Design, target: Target, agreement: Agreement) -> QuantizeRes
     before = target.unquantized(design.network)
     figures = np.column_stack([target.magnitudes, before.rms, verdict.rms, verdict.worst])
     ports = zip(design.deployment.outputs, figures.tolist(), strict=True)
-    period_error, amplitude_error, path_error = worst_errors(verdict.rollouts)
+    period_error, amplitude_error, path_error, driven_error = worst_errors(verdict.rollouts)
     return QuantizeResult(
         tolerance=float(target.tolerance),
         shape=network.shape,
@@ -108,6 +108,7 @@ def _result(design: Design, target: Target, agreement: Agreement) -> QuantizeRes
         period_error=period_error,
         amplitude_error=amplitude_error,
         path_error=path_error,
+        driven_error=driven_error,
         agreement=agreement,
         warnings=tuple(_warnings(design, target, agreement)),
     )

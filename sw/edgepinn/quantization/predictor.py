@@ -4,6 +4,7 @@ import numpy as np
 
 from edgepinn.arrays import Floats
 from edgepinn.quantization.activations import ACTIVATIONS, SINE
+from edgepinn.quantization.excursions import true_excursions
 from edgepinn.quantization.flow import random_steps
 from edgepinn.quantization.network import FloatNetwork
 from edgepinn.quantization.options import QuantizeOptions
@@ -38,10 +39,11 @@ class PredictorTarget(Target):
         self.outputs = tuple(OutputPort(name, unit, scale) for (name, unit), scale in scales)
         rows, self.truth = random_steps(scaled, POINTS, float(np.clip(tolerance / 1e4, 1e-10, 1e-7)), rng)
         self.rows = np.column_stack([scaled.to_si(rows[:, :-1]), (rows[:, -1] + 1) / 2 * scaled.max_dt])
-        self.half_span = np.ptp(self.truth, axis=0) / 2
+        self.half_span = np.ptp(scaled.wrap(self.truth), axis=0) / 2
         self.magnitudes = self.half_span * scaled.half[: scaled.states]
         self.extremes = (np.abs(scaled.centre) + scaled.half)[: scaled.states]
         self.orbits = true_orbits(scaled, rng)
+        self.excursions = true_excursions(scaled, rng) if scaled.roams or scaled.controls else None
         self.noise_gain = self._noise_gain()
 
     def ladders(self, options: QuantizeOptions) -> list[Ladder]:
@@ -62,7 +64,8 @@ class PredictorTarget(Target):
         scaled = self.scaled
 
         def predict(rows: Floats) -> Floats:
-            points = np.column_stack([scaled.from_si(rows[:, :-1]), 2 * rows[:, -1] / scaled.max_dt - 1])
+            points = scaled.wrap(scaled.from_si(rows[:, :-1]))
+            points = np.column_stack([points, 2 * rows[:, -1] / scaled.max_dt - 1])
             return rows[:, : scaled.states] + rows[:, -1:] * network(points) * scaled.rate_units
 
         return self._verdict(predict)
@@ -76,7 +79,7 @@ class PredictorTarget(Target):
 
     @property
     def easier(self) -> str:
-        return f"give a max_dt below {self.scaled.max_dt:.3g} s, or fit a record of smaller range"
+        return f"give a max_dt below {self.scaled.max_dt:.3g} s, or a smaller --range of a state or an input"
 
     def warnings(self, verdict: Verdict) -> list[str]:
         warnings = []
@@ -97,8 +100,12 @@ class PredictorTarget(Target):
         return warnings
 
     def _verdict(self, predict: Predictor) -> Verdict:
-        errors: Floats = (self.scaled.from_si(predict(self.rows)) - self.truth) / self.half_span
-        return Verdict.of(errors, self.tolerance, AIM, roll_out(self.scaled, self.orbits, predict))
+        scaled = self.scaled
+        errors: Floats = scaled.wrap(scaled.from_si(predict(self.rows)) - self.truth) / self.half_span
+        rollouts = roll_out(scaled, self.orbits, predict)
+        if self.excursions:
+            rollouts += self.excursions.roll_out(scaled, predict)
+        return Verdict.of(errors, self.tolerance, AIM, rollouts)
 
     def _noise_gain(self) -> float:
         """Noise sigma in the mean rate moves one step by sigma times its RMS length. Over a rollout it adds up

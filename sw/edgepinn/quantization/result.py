@@ -24,16 +24,18 @@ class OutputError:
 class Rollout:
     """The integer predictor fed its own output, against SciPy. The errors are fractions.
 
-    A regular oscillation has a period error and an amplitude error; any other motion has a path error.
+    A regular oscillation has a period error and an amplitude error; any other motion has a path error. One
+    whose inputs change, or that starts anywhere in a stated range, has a driven error.
     """
 
     start: tuple[float, ...]
-    """The state and then the held inputs, in SI."""
+    """The state and then the inputs, in SI."""
     dt: float
     steps: int
     period_error: float | None = None
     amplitude_error: float | None = None
     path_error: float | None = None
+    driven_error: float | None = None
 
 
 @dataclass(frozen=True)
@@ -75,3 +77,4 @@ class QuantizeResult:
     warnings: tuple[str, ...]
     activation: str = "sine"
     """Or "tanh"."""
+    driven_error: float | None = None

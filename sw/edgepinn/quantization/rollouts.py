@@ -21,7 +21,7 @@ from edgepinn.quantization.scaling import TICKS_PER_PERIOD, ScaledPlant
 
 PERIOD_LIMIT = 0.005
 AMPLITUDE_LIMIT = 0.05
-PATH_LIMIT = 0.05
+PATH_LIMIT = DRIVEN_LIMIT = 0.05
 """As a share of half the valid range."""
 
 PERIODS = 10
@@ -39,6 +39,8 @@ MOST_STRETCHES = 8
 ACCURACY = 1e-7
 NUDGE = 1e-4
 CHAOTIC_GROWTH = 10
+SEPARATRIX_GROWTH = 50
+"""A swing that parts this much from its neighbour all but stops at the top, and has no period to speak of."""
 AT_REST = 1e-3
 
 Predictor = Callable[[Floats], Floats]
@@ -60,7 +62,7 @@ class Orbit:
 
 def true_orbits(scaled: ScaledPlant, rng: np.random.Generator) -> list[Orbit]:
     n = scaled.states
-    starts = np.unique(scaled.starts(STARTS, LEAST_START), axis=0)
+    starts = np.unique(scaled.starts(STARTS, LEAST_START, rng), axis=0)
     neighbours = starts.copy()
     neighbours[:, :n] += NUDGE * rng.choice([-1, 1], (len(starts), n))
     paths = np.vstack([starts, neighbours])[:, None]
@@ -68,7 +70,7 @@ def true_orbits(scaled: ScaledPlant, rng: np.random.Generator) -> list[Orbit]:
         further = flow(scaled, paths[:, -1].clip(-2, 2), STRETCH, STRETCH * SAMPLES_PER_TICK, ACCURACY)
         paths = np.concatenate([paths, np.nan_to_num(further[:, 1:], nan=2.0)], axis=1)
         pairs = zip(paths[: len(starts), :, :n], paths[len(starts) :, :, :n], strict=True)
-        spans = [_span(path, neighbour) for path, neighbour in pairs]
+        spans = [_span(path, neighbour, scaled.roams) for path, neighbour in pairs]
         if all(len(path) < paths.shape[1] for path, _ in spans):
             break
     orbits = []
@@ -84,7 +86,7 @@ def true_orbits(scaled: ScaledPlant, rng: np.random.Generator) -> list[Orbit]:
     return orbits
 
 
-def _span(path: Floats, neighbour: Floats) -> tuple[Floats, Cycles | None]:
+def _span(path: Floats, neighbour: Floats, roams: bool) -> tuple[Floats, Cycles | None]:
     """The part of a path that a rollout must follow, and its cycles if they are regular."""
     path = path[: _first(np.abs(path).max(axis=1) > 1)]
     if len(path) < 2:
@@ -92,9 +94,10 @@ def _span(path: Floats, neighbour: Floats) -> tuple[Floats, Cycles | None]:
     cycles = find_cycles(np.arange(len(path)) / SAMPLES_PER_TICK, path, PERIODS)
     if cycles and (len(cycles.amplitudes) == PERIODS or cycles.faded):
         path = path[: int((cycles.crossings[-1] + cycles.period / 2) * SAMPLES_PER_TICK)]
-    if cycles and cycles.regular:
+    growth = np.abs(path - neighbour[: len(path)]).max(axis=1) / NUDGE
+    if cycles and cycles.regular and not (roams and growth.max() > SEPARATRIX_GROWTH):
         return path, cycles
-    parted = _first(np.abs(path - neighbour[: len(path)]).max(axis=1) > CHAOTIC_GROWTH * NUDGE)
+    parted = _first(growth > CHAOTIC_GROWTH)
     length = PERIODS * TICKS_PER_PERIOD * SAMPLES_PER_TICK + 1
     if not cycles:
         moving = np.flatnonzero(np.abs(path - path[-1]).max(axis=1) > AT_REST)
@@ -116,11 +119,11 @@ def roll_out(scaled: ScaledPlant, orbits: list[Orbit], predict: Predictor) -> tu
     states[0] = rows[:, :n]
     for step in range(1, len(states)):
         states[step] = rows[:, :n] = predict(rows)
+    paths = scaled.from_si(states).swapaxes(0, 1)
+    paths = np.where(scaled.periodic[:n], np.unwrap(paths, axis=1, period=2), paths)
     return tuple(
         Rollout(tuple(row[:-1]), row[-1], orbit.steps, *_errors(orbit, path[: orbit.steps + 1]))
-        for row, orbit, path in zip(
-            starts.tolist(), orbits, scaled.from_si(states).swapaxes(0, 1), strict=True
-        )
+        for row, orbit, path in zip(starts.tolist(), orbits, paths, strict=True)
     )
 
 
@@ -133,6 +136,6 @@ def _errors(orbit: Orbit, path: Floats) -> tuple[float | None, float | None, flo
 
 
 def worst_errors(rollouts: tuple[Rollout, ...]) -> tuple[float | None, ...]:
-    """The largest period, amplitude and path errors."""
-    rows = [(rollout.period_error, rollout.amplitude_error, rollout.path_error) for rollout in rollouts]
-    return tuple(max((e for row in rows if (e := row[k]) is not None), default=None) for k in range(3))
+    """The largest period, amplitude, path and driven errors."""
+    rows = [(r.period_error, r.amplitude_error, r.path_error, r.driven_error) for r in rollouts]
+    return tuple(max((e for row in rows if (e := row[k]) is not None), default=None) for k in range(4))

@@ -4,17 +4,16 @@ Each state and input is scaled to [-1, 1] over its valid range, and time is coun
 fastest period. Nothing after this module sees a unit, an offset or a difference in scale.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgepinn.arrays import Floats
+from edgepinn.arrays import Floats, Mask
 from edgepinn.errors import QuantizeError
 from edgepinn.fitting.plant import Plant
+from edgepinn.quantization.ranges import MARGIN, stated_ends, valid_range, visited_points
 from edgepinn.runtime import InputPort
 
-MARGIN = 0.1
-"""Added at each end of the data's range, as a share of half that range."""
 TICKS_PER_PERIOD = 10
 PROBES = 2048
 
@@ -26,6 +25,7 @@ class ScaledPlant:
     plant: Plant
     centre: Floats
     half: Floats
+    periodic: Mask
     tick: float
     """In seconds, as is `max_dt`."""
     max_dt: float
@@ -33,6 +33,18 @@ class ScaledPlant:
     @property
     def states(self) -> int:
         return len(self.plant.states)
+
+    @property
+    def controls(self) -> int:
+        return len(self.plant.inputs) - len(self.plant.fitted)
+
+    @property
+    def roams(self) -> bool:
+        """Whether it must serve motions unlike the record's."""
+        return (
+            any(q.name in self.plant.ranges for q in self.plant.states + self.plant.inputs)
+            or self.periodic.any()
+        )
 
     @property
     def period(self) -> float:
@@ -46,8 +58,13 @@ class ScaledPlant:
 
     @property
     def ports(self) -> tuple[InputPort, ...]:
-        ranges = zip(self.plant.states + self.plant.inputs, self.centre, self.half, strict=True)
-        held = (InputPort(q.name, q.unit, float(c - h), float(c + h)) for q, c, h in ranges)
+        ranges = zip(
+            self.plant.states + self.plant.inputs, self.centre, self.half, self.periodic, strict=True
+        )
+        held = (
+            InputPort(q.name, q.unit, float(c - h), float(c + h), 0.0, bool(p), self.plant.fitted.get(q.name))
+            for q, c, h, p in ranges
+        )
         return (*held, InputPort("dt", "s", 0.0, self.max_dt))
 
     @property
@@ -68,6 +85,10 @@ class ScaledPlant:
         columns = values.shape[-1]
         return (values - self.centre[:columns]) / self.half[:columns]
 
+    def wrap(self, points: Floats) -> Floats:
+        """Scaled rows, or their differences, with the angles that go round brought into [-1, 1]."""
+        return points - 2 * self.periodic[: points.shape[-1]] * np.rint(points / 2)
+
     def rate(self, points: Floats) -> Floats:
         """Not finite where the equation is undefined."""
         values, n = self.to_si(points), self.states
@@ -82,32 +103,36 @@ class ScaledPlant:
             slopes = slopes * (self.tick * self.half[:n] / self.half[:n, None])
         return np.where(np.isfinite(slopes), slopes, 0.0)
 
-    def starts(self, count: int, least: float) -> Floats:
+    def starts(self, count: int, least: float, rng: np.random.Generator) -> Floats:
         """Visited points, from the farthest from the middle of the motion down to `least` of that distance.
         For an oscillation these are amplitudes, closer together where they are small and errors tell most."""
-        points = self.from_si(_visited(self.plant))
+        points = self.wrap(self.from_si(visited_points(self.plant))).clip(-1, 1)
         states = points[:, : self.states]
         distance = np.linalg.norm(states - np.median(states, axis=0), axis=1)
         levels = np.linspace(
             np.sqrt(distance.max()), np.sqrt(max(distance.min(), least * distance.max())), count
         )
-        return points[[np.abs(distance - level**2).argmin() for level in levels]]
+        starts = points[[np.abs(distance - level**2).argmin() for level in levels]]
+        starts[:, self.states + self.controls :] = rng.uniform(-1, 1, (count, len(self.plant.fitted)))
+        return starts
 
 
 def scale_plant(plant: Plant, max_dt: float | None, rng: np.random.Generator) -> ScaledPlant:
-    visited = _visited(plant)
+    visited, stated = visited_points(plant), stated_ends(plant)
     probes = visited[rng.integers(len(visited), size=PROBES)]
-    lower, upper = _valid_range(plant, visited, probes)
-    in_seconds = ScaledPlant(plant, (lower + upper) / 2, (upper - lower) / 2, tick=1.0, max_dt=1.0)
+    for column in np.flatnonzero(~np.isnan(stated[0])):
+        probes[:, column] = rng.uniform(stated[0, column], stated[1, column], PROBES)
+    (lower, upper), periodic = valid_range(plant, probes)
+    in_seconds = ScaledPlant(plant, (lower + upper) / 2, (upper - lower) / 2, periodic, tick=1.0, max_dt=1.0)
     _check_ports(in_seconds)
-    speed = _fastest_speed(in_seconds, in_seconds.from_si(probes), rng)
+    speed = _fastest_speed(in_seconds, in_seconds.wrap(in_seconds.from_si(probes)), rng)
     if speed > 0:
         tick = 2 * np.pi / speed / TICKS_PER_PERIOD
     elif max_dt is not None:
         tick = max_dt
     else:
         raise QuantizeError(f"{plant.name}: no state ever changes, so it has no time scale; give max_dt")
-    return ScaledPlant(plant, in_seconds.centre, in_seconds.half, float(tick), float(max_dt or tick))
+    return replace(in_seconds, tick=float(tick), max_dt=float(max_dt or tick))
 
 
 def _check_ports(scaled: ScaledPlant) -> None:
@@ -120,43 +145,6 @@ def _check_ports(scaled: ScaledPlant) -> None:
         raise QuantizeError(
             f"{plant.name}: the predictor needs the name {clashes[0]}; rename it in the model"
         )
-
-
-def _visited(plant: Plant) -> Floats:
-    visited = np.hstack([plant.visited_states, plant.visited_inputs])
-    visited = visited[np.isfinite(visited).all(axis=1)]
-    if not len(visited):
-        raise QuantizeError(f"{plant.name}: the fit visits no finite state, so there is no range; fit again")
-    return visited
-
-
-def _valid_range(plant: Plant, visited: Floats, probes: Floats) -> Floats:
-    """The data's range and a margin, which shrinks where the equation ends, as below an empty tank."""
-    ends = np.array([visited.min(axis=0), visited.max(axis=0)])
-    size = np.abs(ends).max(axis=0)
-    half = (ends[1] - ends[0]) / 2
-    constant = half <= 1e-9 * size
-    margins = MARGIN * np.where(constant, np.where(size > 0, size, 1.0), half)
-    n = len(plant.states)
-
-    def defined(rows: Floats) -> float:
-        with np.errstate(all="ignore"):
-            return float(np.isfinite(plant.rate(rows[:, :n], rows[:, n:])).all(axis=1).mean())
-
-    if defined(probes) < 0.5:
-        raise QuantizeError(
-            f"{plant.name}: the equation is undefined at most of the fitted states; fit again"
-        )
-    for side, column in np.ndindex(ends.shape):
-        moved = probes.copy()
-        moved[:, column] = ends[side, column]
-        at_the_end = defined(moved)
-        for share in (1.0, 0.5, 0.25):
-            moved[:, column] = ends[side, column] + (2 * side - 1) * share * margins[column]
-            if defined(moved) > at_the_end / 2:
-                ends[side, column] = moved[0, column]
-                break
-    return ends
 
 
 def _fastest_speed(scaled: ScaledPlant, probes: Floats, rng: np.random.Generator) -> float:

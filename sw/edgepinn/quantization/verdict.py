@@ -6,12 +6,23 @@ import numpy as np
 
 from edgepinn.arrays import Floats
 from edgepinn.quantization.result import Rollout
-from edgepinn.quantization.rollouts import AMPLITUDE_LIMIT, PATH_LIMIT, PERIOD_LIMIT, worst_errors
+from edgepinn.quantization.rollouts import (
+    AMPLITUDE_LIMIT,
+    DRIVEN_LIMIT,
+    PATH_LIMIT,
+    PERIOD_LIMIT,
+    worst_errors,
+)
 
 ROLLOUT_AIM = 0.65
 SECOND_ROLLOUT_AIM = 0.8
 """Shares of the limits, since a user's own check starts elsewhere. The second serves if the first is missed."""
-ROLLOUT_LIMITS = {"period": PERIOD_LIMIT, "amplitude": AMPLITUDE_LIMIT, "path": PATH_LIMIT}
+ROLLOUT_LIMITS = {
+    "period": PERIOD_LIMIT,
+    "amplitude": AMPLITUDE_LIMIT,
+    "path": PATH_LIMIT,
+    "driven path": DRIVEN_LIMIT,
+}
 
 
 @dataclass(frozen=True, eq=False)
