@@ -28,7 +28,7 @@ def probe_twice(rig, values):
 def loading_the_design_leaves_the_wires_alone(rig):
     """This must be the first test."""
     assert rig.bus.checks.period_ns.value == 0
-    assert rig.bus.checks.start_cycle.value < 0
+    assert rig.bus.checks.violations.value == 0
 
 
 @bench()
