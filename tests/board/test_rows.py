@@ -14,7 +14,7 @@ PENDULUM = stored("pendulum")
 @pytest.mark.parametrize("dt", ["0.05", "50ms", "5e-2 s"])
 def test_columns_are_found_by_name_and_kept(compiled_run, tmp_path, dt):
     inputs, out = tmp_path / "in.csv", tmp_path / "out.csv"
-    inputs.write_bytes(b"\xef\xbb\xbfphi_dot,phi_next, phi (rad)\r\n0.5,7,0.25\r\n\r\n1e3,8,-0.1\r\n")
+    inputs.write_bytes(b"\xef\xbb\xbfphi_dot,phi_next, phi (rad)\r\n0.5,7,0.25\r\n \r\n1e3,8,-0.1\r\n")
     assert infer_file_on_board("sim", compiled_run, inputs, out, dt).tolist() == [False, True]
     assert out.read_text().startswith(
         "phi_dot,phi_next_given, phi (rad),phi_next,phi_dot_next,out_of_range\n"

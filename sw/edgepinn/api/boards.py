@@ -7,13 +7,15 @@ from pathlib import Path
 from edgepinn.api.arguments import Place, Value
 from edgepinn.arrays import Floats, Mask
 from edgepinn.board.recorder import Recorded
+from edgepinn.board.request import PATTERN, RATE, check_new, check_seconds, control_for
 from edgepinn.board.rows import read_rows, write_rows
 from edgepinn.board.selftest import SelfTest
-from edgepinn.board.session import PATTERN, RATE, Board, check_recording
+from edgepinn.board.session import Board
 from edgepinn.errors import BoardError
 from edgepinn.progress import Progress, silent
 from edgepinn.runtime import load_deployment
 from edgepinn.runtime.build import load_build
+from edgepinn.sensors.setup import check_surface, read_temperature
 from edgepinn.sim.board import World
 from edgepinn.sim.board.model import Model
 from edgepinn.sim.board.rtl import Rtl
@@ -66,7 +68,11 @@ def record(
 
     Without an `emissivity` none is recorded, and whoever converts the recording must give one.
     """
-    check_recording(out, seconds)
+    # Opening a board reprograms it, so a slip is refused first.
+    check_new(out)
+    check_seconds(seconds)
+    check_surface(emissivity, read_temperature(reflected))
+    control_for(rate, pattern)
     with open_board(board) as opened:
         return opened.record(
             out,

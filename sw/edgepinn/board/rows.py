@@ -21,7 +21,8 @@ _REMEDY = "on a board the file holds a line of names, then numbers in SI, with c
 class Rows:
     titles: list[str]
     """The file's, and then those of the results."""
-    numbers: list[list[float]]
+    cells: list[list[str]]
+    """As written, so that no digit is lost."""
     inputs: Floats
     """The network's, in its order."""
 
@@ -32,9 +33,10 @@ def read_rows(path: Path, deployment: Deployment, dt: str | None) -> Rows:
             reader = csv.reader(file)
             titles = next(reader, [])
             units = _units(path, titles)
-            numbers = [_numbers(f"{path}:{reader.line_num}", row, len(titles)) for row in reader if any(row)]
+            lines = [(reader.line_num, row) for row in reader if "".join(row).strip()]
     except (OSError, UnicodeError, csv.Error) as error:
         raise DataError(f"{path}: cannot read it ({error}); {_REMEDY}") from None
+    numbers = [_numbers(f"{path}:{line}", row, len(titles)) for line, row in lines]
     columns = dict(zip(units, np.array(numbers, np.float64).reshape(-1, len(titles)).T, strict=True))
     if dt is not None:
         if not deployment.is_predictor or not (step := _STEP.fullmatch(dt)):
@@ -48,13 +50,14 @@ def read_rows(path: Path, deployment: Deployment, dt: str | None) -> Rows:
     results = [*(port.name for port in deployment.outputs), "out_of_range"]
     given = [f"{title}_given" if title in results else title for title in titles]
     _units(path, given + results)
-    return Rows(given + results, numbers, np.column_stack([columns[port.name] for port in deployment.inputs]))
+    inputs = np.column_stack([columns[port.name] for port in deployment.inputs])
+    return Rows(given + results, [[cell.strip() for cell in row] for _, row in lines], inputs)
 
 
 def write_rows(path: Path, rows: Rows, outputs: Floats, out_of_range: Mask) -> None:
     if path.is_file() and path.suffix != ".csv":
         raise DataError(f"{path} exists and is no .csv file; choose another --out")
-    results = zip(rows.numbers, outputs.tolist(), out_of_range.tolist(), strict=True)
+    results = zip(rows.cells, outputs.tolist(), out_of_range.tolist(), strict=True)
     try:
         with path.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, lineterminator="\n")

@@ -1,6 +1,5 @@
 """An open board, real or simulated, and what can be done with it."""
 
-import math
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,16 +14,13 @@ from edgepinn.board.discovery import discover
 from edgepinn.board.platform import Sleep
 from edgepinn.board.receiver import Item, Receiver
 from edgepinn.board.recorder import Recorded, Spool
+from edgepinn.board.request import PATTERN, RATE, check_new, check_seconds, control_for
 from edgepinn.board.selftest import SelfTest, examine
-from edgepinn.errors import BoardError, DataError
+from edgepinn.errors import BoardError
 from edgepinn.progress import Progress, silent
-from edgepinn.sensors.mlx90640 import control_word
 from edgepinn.sensors.samples import ImuSamples
 from edgepinn.sensors.setup import Setup, check_surface, read_temperature
 from edgepinn.sensors.swing import Swing, find_swing
-
-RATE, PATTERN = 32, "chess"
-PATTERNS = ("chess", "interleaved")
 
 
 @dataclass(frozen=True)
@@ -94,9 +90,7 @@ class Board:
         """Run the self-test, and capture until the block is left, whatever the test found."""
         reflected = read_temperature(reflected)
         check_surface(emissivity, reflected)
-        if pattern not in PATTERNS:
-            raise DataError(f"an MLX90640 has no pattern {pattern!r}; choose {' or '.join(PATTERNS)}")
-        camera = programs.mlx90640(control_word(rate, pattern == "chess"), self.capture.clock_hz)
+        camera = programs.mlx90640(control_for(rate, pattern), self.capture.clock_hz)
         settings: dict[str, object] = {"rate": rate, "pattern": pattern}
         accelerator = self._check_accelerator()
         try:
@@ -140,7 +134,8 @@ class Board:
         tested: Callable[[SelfTest], None] = lambda test: None,
     ) -> Recorded:
         """Record raw words to a new file for `seconds`, or until Ctrl-C. `tested` is shown the self-test first."""
-        check_recording(path, seconds)
+        check_new(path)
+        check_seconds(seconds)
         progress("testing the board")
         with self.stream(emissivity=emissivity, reflected=reflected, rate=rate, pattern=pattern) as stream:
             tested(stream.self_test)
@@ -152,7 +147,7 @@ class Board:
 
     def swing(self, seconds: float = 5.0) -> Swing:
         """Watch the IMU: the axis of its swing and the angles about it, however it is mounted, and its calibration."""
-        _check_seconds(seconds)
+        check_seconds(seconds)
         with self.stream() as stream:
             if stream.self_test.imu.dead:
                 raise BoardError(stream.self_test.imu.line())
@@ -168,16 +163,3 @@ class Board:
             return None
         self._accelerator.check()
         return f"{self._accelerator.deployment.name} is right on {KNOWN_VECTORS} known vectors"
-
-
-def check_recording(path: str | os.PathLike[str], seconds: float | None) -> None:
-    """What can be refused before the board is touched."""
-    if os.path.lexists(path):
-        raise DataError(f"{path} exists, and a recording is never overwritten; choose another name")
-    if seconds is not None:
-        _check_seconds(seconds)
-
-
-def _check_seconds(seconds: float) -> None:
-    if not 0 < seconds < math.inf:
-        raise DataError(f"{seconds} seconds is no length of time; give a positive number")
