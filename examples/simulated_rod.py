@@ -17,10 +17,10 @@ LOSS = 0.004  # 1/s
 AIR = 295.0  # K, and the rod's temperature at the start
 GAIN = 115.0  # K/(m W): brass, 10 mm across
 PROBES = (0.01, 0.025, 0.04, 0.06, 0.08, 0.1)  # m from the heater
-LEVELS = (5.0, 0.0, 3.0, 1.0)  # W
-HOLDS = (900, 700, 200, 200)  # s
+MOST_POWER = 5.0  # W
+DURATION = 3000.0  # s
 NOISE = 0.05  # K RMS
-STEP = 2.0  # s
+STEP = 5.0  # s
 TERMS = 4000
 
 
@@ -35,19 +35,24 @@ def temperatures(powers: Floats, step: float, places: Floats) -> Floats:
     return AIR + np.array(terms) @ np.cos(np.outer(waves, places))
 
 
+def heating(times: Floats) -> Floats:
+    """In W: it rises to full power, stays until the rod has nearly settled, and then swings ever faster."""
+    return MOST_POWER * np.tanh(times / 100) ** 2 * np.cos(4 * np.pi * (times / DURATION) ** 4) ** 2
+
+
 def save(file: Path, seed: int = 0) -> None:
-    powers = np.repeat(LEVELS, [round(hold / STEP) for hold in HOLDS])
-    truth = temperatures(powers, STEP, np.array(PROBES))[:-1]
+    times = np.arange(0, DURATION, STEP)
+    truth = temperatures(heating(times[:-1] + STEP / 2), STEP, np.array(PROBES))
     readings = truth + np.random.default_rng(seed).normal(0.0, NOISE, truth.shape)
     title = (
         f"# Simulated rod with alpha = {ALPHA} m**2/s | loss = {LOSS} 1/s | air = {AIR} K"
         f" | gain = {GAIN} K/(m W) | noise = {NOISE} K"
     )
-    columns = np.broadcast_arrays(STEP * np.arange(len(powers))[:, None], PROBES, powers[:, None], readings)
+    columns = np.broadcast_arrays(times[:, None], PROBES, heating(times)[:, None], readings)
     file.parent.mkdir(parents=True, exist_ok=True)
     header = f"{title}\nt (s),x (m),power (W),T (K)"
     table = np.column_stack([column.ravel() for column in columns])
-    np.savetxt(file, table, fmt="%g,%g,%g,%.3f", header=header, comments="")
+    np.savetxt(file, table, fmt="%g,%g,%.5f,%.3f", header=header, comments="")
 
 
 def main() -> None:

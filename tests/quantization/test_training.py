@@ -80,7 +80,7 @@ def test_the_rollout_check_measures_a_known_fault(rng, faster, decay):
         return np.column_stack([turned.real, turned.imag])
 
     rollouts = roll_out(scaled, true_orbits(scaled, rng), predict)
-    period_error, amplitude_error, path_error = worst_errors(rollouts)
+    period_error, amplitude_error, path_error, _ = worst_errors(rollouts)
     assert period_error == pytest.approx(faster, abs=2e-4)
     assert amplitude_error == pytest.approx(1 - np.exp(-decay * 20 * np.pi), abs=5e-3)
     assert path_error is None

@@ -11,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 from edgepinn import folder, quantization, runtime
 from edgepinn.api.arguments import Place, Value
+from edgepinn.arrays import Floats, Mask
 from edgepinn.data import VideoOptions, read_fields, read_measurements, read_points, write_table
 from edgepinn.data.measurements import Measurements
 from edgepinn.errors import DataError, RunError
@@ -26,6 +27,8 @@ from edgepinn.progress import Progress, silent
 from edgepinn.quantization import QuantizeOptions, QuantizeResult
 from edgepinn.quantization.backends import BACKENDS, run_backend
 from edgepinn.quantization.likeness import read_likeness
+from edgepinn.quantization.operators.evolution import Evolution
+from edgepinn.quantization.operators.frames import forecast
 from edgepinn.run import storage
 from edgepinn.run.fitted import Run, field_run_of, run_of
 from edgepinn.run.storage import load_run, write_report, write_run
@@ -181,6 +184,10 @@ def quantize(
                     f"{place} has no variable of space, so it needs no operator; leave out --operator"
                 )
             result = quantization.quantize_plant(solution.plant(-1, names, ranges), staging, chosen, progress)
+        elif operator:
+            active = [name for name, source in stored.report["sources"].items() if source["share"]]
+            evolution = Evolution(solution, active, names, ranges or {})
+            result = quantization.quantize_operator(evolution, staging, chosen, progress)
         elif names or ranges:
             raise RunError(
                 f"{place} is a field, which has no inputs; add --operator, or leave out --vary and --range"
@@ -206,6 +213,7 @@ def infer(
     """The inputs' table, with a column for each output of the quantized network and `out_of_range`.
 
     The back end "rtl" simulates the hardware that `compile` built, and "board" uses an overlay's folder, or "sim".
+    A parameter with no column keeps its fitted value. An operator also takes a frame, with a row for each point.
     """
     if backend not in (choices := (*BACKENDS, "rtl", "board")):
         raise RunError(f"there is no back end {backend!r}; choose one of {', '.join(choices)}")
@@ -215,21 +223,37 @@ def infer(
     deployment = runtime.load_deployment(place)
     if dt is not None and not deployment.is_predictor:
         raise DataError(f"{deployment.name} is a field, which takes no step; leave out --dt")
+
+    def through(rows: Floats) -> tuple[Floats, Mask]:
+        if board is not None:
+            from edgepinn.api.boards import infer_on_board
+
+            return infer_on_board(board, place, rows, as_measured)
+        if backend == "rtl":
+            from edgepinn.sim.accelerator import infer_in_rtl
+
+            return infer_in_rtl(place, rows, as_measured)
+        return run_backend(place, rows, backend, as_measured)
+
+    def quantities(ports: Sequence[runtime.InputPort]) -> list[Quantity]:
+        return [Quantity(port.name, port.unit) for port in ports]
+
+    trunk, ports = deployment.trunk, deployment.inputs
+    usual: dict[str, Any] = {port.name: port.fitted for port in deployment.parameters}
+    usual |= {"dt": ports[-1].upper} if trunk else {}
     fixed = {} if dt is None else {"dt": to_si(dt, "s")}
-    wanted = [Quantity(port.name, port.unit) for port in deployment.inputs if port.name not in fixed]
-    read = read_points(inputs, wanted)
-    given: dict[str, Any] = {**read.values, **fixed}
-    rows = np.column_stack(np.broadcast_arrays(*(given[port.name] for port in deployment.inputs)))
-    if board is not None:
-        from edgepinn.api.boards import infer_on_board
-
-        outputs, flags = infer_on_board(board, place, rows, as_measured)
-    elif backend == "rtl":
-        from edgepinn.sim.accelerator import infer_in_rtl
-
-        outputs, flags = infer_in_rtl(place, rows, as_measured)
-    else:
-        outputs, flags = run_backend(place, rows, backend, as_measured)
+    optional = quantities([port for port in ports if port.name in usual and port.name not in fixed])
+    if trunk and not read_points(inputs, [], quantities(deployment.states)).values:
+        optional += [Quantity(*field) for field in trunk.fields]
+        read = read_points(inputs, quantities([*trunk.variables, *deployment.controls]), optional)
+        return _joined(
+            read.table, forecast(deployment, trunk, {**usual, **read.values, **fixed}, through), out
+        )
+    read = read_points(
+        inputs, quantities([port for port in ports if port.name not in usual | fixed]), optional
+    )
+    given: dict[str, Any] = {**usual, **read.values, **fixed}
+    outputs, flags = through(np.column_stack(np.broadcast_arrays(*(given[port.name] for port in ports))))
     columns = {port.name: column for port, column in zip(deployment.outputs, outputs.T, strict=True)}
     return _joined(read.table, columns | {"out_of_range": flags.astype(int)}, out)
 

@@ -92,7 +92,7 @@ def quantize_lines(result: "QuantizeResult", run: Path) -> Iterator[str]:
             *(f"{end:.{14 if p.origin else 4}g}" for end in (p.lower, p.upper)),
             p.unit + ", wraps" * p.periodic,
         )
-        for p in result.inputs
+        for p in (*result.fields, *result.inputs)
     ]
     yield from _table([("input", "from", "to", "unit"), *ranges])
     rollout = {"period": result.period_error, "amplitude": result.amplitude_error, "path": result.path_error}

@@ -15,6 +15,7 @@ from edgepinn.compilation.recognition import quantizer
 from edgepinn.compilation.result import Difference
 from edgepinn.errors import CompileError
 from edgepinn.runtime import Deployment, InputPort, OutputPort
+from edgepinn.runtime.files import parse_trunk
 
 CHECKED_ROWS = 10_000
 MOST_ERROR = 0.01
@@ -60,4 +61,8 @@ def _with_our_ports(deployment: Deployment, model: ModelWrapper) -> Deployment:
         for key in ("name", "kind", "inputs", "outputs", "zeros")
     )
     ports = tuple(InputPort(**port) for port in inputs), tuple(OutputPort(**port) for port in outputs)
-    return replace(deployment, name=name, kind=kind, inputs=ports[0], outputs=ports[1], zeros=zeros)
+    described = model.get_metadata_prop("edgepinn.trunk")
+    trunk = parse_trunk(json.loads(described)) if described else None
+    return replace(
+        deployment, name=name, kind=kind, inputs=ports[0], outputs=ports[1], zeros=zeros, trunk=trunk
+    )

@@ -144,13 +144,13 @@ def _solve(model: Model) -> dict[sympy.Symbol, sympy.Expr]:
         single = next((e for e in equations if len(e.free_symbols.intersection(tops)) == 1), None)
         group = equations if single is None else [single]
         targets = tops if single is None else [top for top in tops if single.has(top)]
-        solved |= dict(zip(targets, _isolate(model, group, targets), strict=True))
+        solved |= dict(zip(targets, isolate(model, group, targets), strict=True))
         tops = [top for top in tops if top not in solved]
         equations = [e.xreplace(solved) for e in equations if e not in group]
     return solved
 
 
-def _isolate(model: Model, equations: list[sympy.Expr], targets: list[sympy.Symbol]) -> list[sympy.Expr]:
+def isolate(model: Model, equations: list[sympy.Expr], targets: list[sympy.Symbol]) -> list[sympy.Expr]:
     names = ", ".join(map(str, targets))
     slopes = sympy.Matrix(
         len(equations), len(targets), lambda i, j: equations[i]._eval_derivative(targets[j])

@@ -12,7 +12,7 @@ from edgepinn.model.source import Node
 def rangeable(model: Model) -> tuple[Quantity, ...]:
     """What a predictor can take as an input."""
     states = (jet for jet in model.jets if jet.orders[0] < model.order(jet.field) and not any(jet.orders[1:]))
-    return (*states, *model.inputs, *model.sources, *model.unknowns, *model.constants)
+    return (*states, *model.inputs, *model.unknowns, *model.constants)
 
 
 def read_ranges(block: Node, model: Model, evaluator: DynamicsEvaluator) -> tuple[Bounded, ...]:

@@ -11,18 +11,20 @@ from edgepinn.quantization.result import QuantizeResult
 
 if TYPE_CHECKING:
     from edgepinn.quantization.lookup import QuantSine, QuantTanh
-    from edgepinn.quantization.pipeline import quantize_plant, quantize_surface
+    from edgepinn.quantization.pipeline import quantize_operator, quantize_plant, quantize_surface
 
 __all__ = [
     "QuantSine",
     "QuantTanh",
     "QuantizeOptions",
     "QuantizeResult",
+    "quantize_operator",
     "quantize_plant",
     "quantize_surface",
 ]
 
 _LAZY = {
+    "quantize_operator": "pipeline",
     "quantize_plant": "pipeline",
     "quantize_surface": "pipeline",
     "QuantSine": "lookup",

@@ -38,7 +38,7 @@ def worth_quantizing(
     climbers = []
     for ladder in target.ladders(options):
         noise = usual_precision(target, options).noise(ladder.activation) * target.noise_gain
-        trainer = Trainer(target.points(noise, rng), ladder.activation, rng)
+        trainer = Trainer(target.points(noise, rng), ladder.activation, rng, target.start(ladder.activation))
         climbers.append(_Climber(trainer, list(ladder.shapes)))
     offered = set()
     while racing := [climber for climber in climbers if climber.ahead]:

@@ -44,7 +44,7 @@ def export(model: DeployedModel, deployment: Deployment, folder: Path) -> None:
     graph.name = deployment.name
 
     content = describe(deployment)
-    metadata = {key: content[key] for key in ("name", "kind", "inputs", "outputs", "zeros")}
+    metadata = {key: content[key] for key in content if key not in ("input_bits", "layers")}
     metadata |= {"format_version": FORMAT_VERSION, "deployment_sha256": digest(content)}
     properties = {f"edgepinn.{key}": json.dumps(value) for key, value in metadata.items()}
     # ONNX tools read the model's metadata, and qonnx reads the graph's.

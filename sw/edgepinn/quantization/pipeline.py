@@ -1,4 +1,4 @@
-"""From a plant or a surface to the files of a quantized network."""
+"""From a plant, a surface or a PDE to the files of a quantized network."""
 
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from edgepinn.quantization.export import export
 from edgepinn.quantization.field import FieldTarget
 from edgepinn.quantization.graph import Graph
 from edgepinn.quantization.network import save_float_network
+from edgepinn.quantization.operators.branch import OperatorTarget
+from edgepinn.quantization.operators.evolution import Evolution
 from edgepinn.quantization.options import QuantizeOptions
 from edgepinn.quantization.precisions import Design
 from edgepinn.quantization.predictor import PredictorTarget
@@ -49,6 +51,16 @@ def quantize_surface(
     for_points, for_training, for_agreement = np.random.default_rng(options.seed).spawn(3)
     progress("evaluating the solution over its domain")
     target = FieldTarget(surface, options.tolerance, for_points)
+    return _deploy(target, options, folder, for_training, for_agreement, progress)
+
+
+def quantize_operator(
+    evolution: Evolution, folder: Path, options: QuantizeOptions, progress: Progress = silent
+) -> QuantizeResult:
+    """The same for a predictor of a field's modes, with the trunk that gives their shapes."""
+    for_episodes, for_training, for_agreement = np.random.default_rng(options.seed).spawn(3)
+    progress("solving the equation under random inputs")
+    target = OperatorTarget(evolution, options, for_episodes)
     return _deploy(target, options, folder, for_training, for_agreement, progress)
 
 
@@ -89,7 +101,7 @@ def _result(design: Design, target: Target, agreement: Agreement) -> QuantizeRes
     verdict, network = design.verdict, design.deployment.network
     before = target.unquantized(design.network)
     figures = np.column_stack([target.magnitudes, before.rms, verdict.rms, verdict.worst])
-    ports = zip(design.deployment.outputs, figures.tolist(), strict=True)
+    ports = zip(target.judged, figures.tolist(), strict=True)
     period_error, amplitude_error, path_error, driven_error = worst_errors(verdict.rollouts)
     return QuantizeResult(
         tolerance=float(target.tolerance),
@@ -103,12 +115,13 @@ def _result(design: Design, target: Target, agreement: Agreement) -> QuantizeRes
         multiplications=network.multiplications,
         fastest_period=target.fastest_period,
         inputs=design.deployment.inputs,
-        outputs=tuple(OutputError(port.name, port.unit, *row) for port, row in ports),
+        outputs=tuple(OutputError(*port, *row) for port, row in ports),
         rollouts=verdict.rollouts,
         period_error=period_error,
         amplitude_error=amplitude_error,
         path_error=path_error,
         driven_error=driven_error,
+        fields=target.fields,
         agreement=agreement,
         warnings=tuple(_warnings(design, target, agreement)),
     )

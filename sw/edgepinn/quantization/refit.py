@@ -66,7 +66,8 @@ def _designs(
 ) -> Iterator[Design]:
     """From one start: with accumulators that float32 holds, and with wider ones if those will not do."""
     precision, activation = usual_precision(target, options), ACTIVATIONS[like.activation]
-    trainer = Trainer(target.points(precision.noise(activation) * target.noise_gain, rng), activation, rng)
+    points = target.points(precision.noise(activation) * target.noise_gain, rng)
+    trainer = Trainer(points, activation, rng, target.start(activation))
     for shape in (*_smaller(target, like.shape, options), like.shape):
         progress(f"training a {named(shape)} {like.activation} {target.noun}")
         trained = trainer.train(shape, to_the_end=shape == like.shape)

@@ -11,11 +11,19 @@ from edgepinn.quantization.sampling import Pool, Sample
 
 
 class Regression(Loss):
-    """The sum over the sample of share * |y - value|^2 / tolerance^2."""
+    """The sum over the sample of share * |mixing (y - value)|^2 / tolerance^2."""
 
-    def __init__(self, sample: Sample, network: FloatNetwork, noise: float, tolerance: float) -> None:
+    def __init__(
+        self,
+        sample: Sample,
+        network: FloatNetwork,
+        noise: float,
+        tolerance: float,
+        mixing: Floats | None = None,
+    ) -> None:
         super().__init__(network, sample.rows, noise, 1 / tolerance)
         self.values = sample.values
+        self.mixing = np.eye(network.shape[-1]) if mixing is None else mixing
         self.weights = np.sqrt(sample.shares)[:, None] / tolerance
         self.evenly = np.sqrt(sample.shares * len(sample.shares))[:, None]
 
@@ -24,7 +32,8 @@ class Regression(Loss):
         return self.values.size
 
     def errors(self, network: FloatNetwork, values: Floats | None) -> Floats:
-        return (self.weights * ((network(self.rows) if values is None else values) - self.values)).ravel()
+        misses = (network(self.rows) if values is None else values) - self.values
+        return (self.weights * misses @ self.mixing.T).ravel()
 
     def differentiate(self, network: FloatNetwork, blocks: Sequence[Floats]) -> None:
         entering, slopes = [self.rows], []
@@ -33,7 +42,7 @@ class Regression(Loss):
             entering.append(network.activation(phase))
             slopes.append(network.activation.slope(phase, entering[-1]))
         count, outputs = self.values.shape
-        by_phase = self.weights[..., None] * np.eye(outputs)
+        by_phase = self.weights[..., None] * self.mixing
         for depth in reversed(range(len(entering))):
             factors = np.column_stack([entering[depth], np.ones(count)])
             block = blocks[depth].reshape(count, outputs, *network.layers[depth].shape)
@@ -43,7 +52,7 @@ class Regression(Loss):
                 by_phase = by_value.reshape(count, outputs, -1) * slopes[depth - 1][:, None]
 
     def unexplained(self, network: FloatNetwork) -> tuple[Floats, Floats]:
-        return self.rows, self.evenly * (network(self.rows) - self.values)
+        return self.rows, self.evenly * (network(self.rows) - self.values) @ self.mixing.T
 
     def features(self, network: FloatNetwork, neurons: Floats) -> Floats:
         x = self.rows

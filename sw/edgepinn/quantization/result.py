@@ -78,3 +78,5 @@ class QuantizeResult:
     activation: str = "sine"
     """Or "tanh"."""
     driven_error: float | None = None
+    fields: tuple[InputPort, ...] = ()
+    """An operator's, with their valid ranges. Its errors are theirs, as an RMS over the domain."""

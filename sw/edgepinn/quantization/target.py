@@ -1,4 +1,4 @@
-"""What the search needs to know of the thing to be deployed, be it a predictor or a field."""
+"""What the search needs to know of the thing to be deployed, be it a predictor, an operator or a field."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from edgepinn.quantization.options import QuantizeOptions
 from edgepinn.quantization.rounding import Grid, Precision
 from edgepinn.quantization.training import Points
 from edgepinn.quantization.verdict import Verdict
-from edgepinn.runtime import Deployment, InputPort, OutputPort
+from edgepinn.runtime import Deployment, InputPort, OutputPort, Trunk
 
 DSPS = 198
 """What the accelerator may take: 90% of the xc7z020's 220."""
@@ -67,6 +67,9 @@ class Target(ABC):
     extremes: Floats
     """The largest magnitude of each output, in SI."""
     fastest_period: float | None = None
+    trunk: Trunk | None = None
+    fields: tuple[InputPort, ...] = ()
+    """An operator's, with their valid ranges."""
     noise_gain: float = 1.0
     """How much more the tables' noise matters than the tolerance alone would make it."""
 
@@ -96,10 +99,20 @@ class Target(ABC):
     @abstractmethod
     def warnings(self, verdict: Verdict) -> list[str]: ...
 
+    @property
+    def judged(self) -> list[tuple[str, str]]:
+        """The name and the unit of what each of a verdict's errors belongs to."""
+        return [(port.name, port.unit) for port in self.outputs]
+
+    def start(self, activation: Activation) -> FloatNetwork | None:
+        """A network to grow from, if there is a better one than none."""
+        return None
+
     def deployment(self, grid: Grid, parameters: Floats) -> Deployment:
         steps = zip(self.outputs, grid.output_steps.tolist(), strict=True)
         outputs = tuple(OutputPort(p.name, p.unit, p.scale * step, p.offset) for p, step in steps)
-        return Deployment(self.name, self.kind, self.inputs, outputs, grid.integers(parameters), self.zeros)
+        network = grid.integers(parameters)
+        return Deployment(self.name, self.kind, self.inputs, outputs, network, self.zeros, self.trunk)
 
     def in_si(self, network: FloatNetwork) -> FloatNetwork:
         """With its outputs in SI."""

@@ -33,11 +33,17 @@ class Trained:
 
 
 class Trainer:
-    def __init__(self, points: Points, activation: Activation, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        points: Points,
+        activation: Activation,
+        rng: np.random.Generator,
+        start: FloatNetwork | None = None,
+    ) -> None:
         self.points = points
         self.activation = activation
         self.rng = rng
-        self.network: FloatNetwork | None = None
+        self.network = start
 
     def train(self, shape: tuple[int, ...], to_the_end: bool = False) -> Trained:
         """Grow the network to `shape`, or start afresh if its depth changes, and train.

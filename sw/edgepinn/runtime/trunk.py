@@ -49,6 +49,11 @@ class Trunk:
         shapes = sines(self.hidden, self._scaled(points)) @ self.output[self._place(field)].T
         return shapes[:, :-1], shapes[:, -1]
 
+    def values(self, states: Floats, points: Floats, field: str) -> Floats:
+        """(..., modes) to (..., points)."""
+        matrix, offset = self.linear(points, field)
+        return states @ matrix.T + offset
+
     def project(self, points: Floats, values: Mapping[str, Floats]) -> Floats:
         """The likeliest states, given some fields' values at `points`. A NaN is no reading.
 
