@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -192,6 +193,14 @@ def test_weights_that_do_not_fit_the_compiled_hardware_are_refused(tmp_path, out
     run = compiled(tmp_path / "run")
     save_deployment(random_deployment(0, (3, 5, 2)), run)
     with pytest.raises(CompileError, match="do not fit"):
+        edgepinn.overlay(run, out=out)
+
+
+def test_hardware_that_leaves_no_room_is_refused(tmp_path, out):
+    run = compiled(tmp_path / "run")
+    build = load_build(run)
+    save_build(replace(build, estimate=build.estimate | {"dsps": 200}), run)
+    with pytest.raises(CompileError, match="no room"):
         edgepinn.overlay(run, out=out)
 
 

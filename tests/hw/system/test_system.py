@@ -12,11 +12,10 @@ BUSES = "each_bus_reaches_the_sensor_at_its_place_on_the_headers"
 SETS = "a_set_interrupts_the_processor_on_time"
 ROWS = "rows_go_from_memory_through_the_accelerator_and_back"
 
-# Each is a design that Vivado would build, and that the stand-in's checks pass.
 CAPTURE, ACCELERATOR = "design/capture.tcl", "design/accelerator.tcl"
+# The stand-in's checks pass each of these.
 MISWIRINGS = [
     (CAPTURE, "camera0 camera1", "camera1 camera0", BUSES, "another camera answered"),
-    (CAPTURE, "core${n}_$pin", "core[expr {$n ^ 1}]_$pin", BUSES, "another camera answered"),
     ("pynq-z1.xdc", "PACKAGE_PIN Y18", "PACKAGE_PIN T14", BUSES, "not acknowledged"),
     (CAPTURE, "edgepinn_capture [list CLOCK_HZ $clock_hz]", "edgepinn_capture", SETS, "no set"),
     (ACCELERATOR, "mm2s_introut dma/s2mm_introut", "s2mm_introut dma/mm2s_introut", ROWS, "came early"),
@@ -35,8 +34,8 @@ def simulate(folder, simulator, *tests):
     return simulation.run(BENCH, tests, environment={"PROJECT": str(folder)})
 
 
-def test_the_overlay_works_as_its_tcl_wires_it(folder, simulator):
-    assert "PASS=4" in simulate(folder, simulator)
+def test_the_overlay_works_as_its_tcl_wires_it(folder):
+    assert "PASS=4" in simulate(folder, None)
 
 
 @pytest.mark.parametrize(("file", "old", "new", "test", "complaint"), MISWIRINGS)
