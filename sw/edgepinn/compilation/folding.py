@@ -15,9 +15,9 @@ from edgepinn.runtime.build import Build
 from edgepinn.runtime.built_layer import LEAST_SUM_BITS, BuiltActivation, BuiltLayer
 
 CLOCK_HZ = 100e6
-# An overlay may fill 70% of the logic and 90% of the DSPs; capture takes 12% of the logic and 20% of the BRAM.
+# An overlay stays under 70% of the logic and 90% of the DSPs; capture has 12% of the logic and 20% of the BRAM.
 BUDGET = Resources(
-    *(size * percent // 100 for size, percent in zip(XC7Z020.counts, (58, 58, 90, 80), strict=True))
+    *((size * percent - 1) // 100 for size, percent in zip(XC7Z020.counts, (58, 58, 90, 80), strict=True))
 )
 NAMES = {"luts": "LUTs", "flip_flops": "flip-flops", "dsps": "DSPs", "bram18": "BRAM18s"}
 SHIFTS = 13

@@ -40,7 +40,7 @@ def test_real_networks_are_exact_on_100_000_rows_and_the_corners(name):
     build = built(deployment)
     accelerator, rows = SimulatedAccelerator(build), probes(build, round(100_000 * share()))
     answers = check(accelerator, deployment.network, rows)
-    assert (answers.latency, answers.interval) == (build.latency, 1)
+    assert (answers.latency, answers.interval) == (build.latency, build.interval)
     check(accelerator, refitted(deployment.network, 1), rows, offered=0.7, taken=0.6)
     check(accelerator, deployment.network, rows[: len(rows) // 50], taken=0.01)
 
