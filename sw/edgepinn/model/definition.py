@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import sympy
 
+from edgepinn.controlling.goal import Goal
+
 
 @dataclass(frozen=True)
 class Quantity:
@@ -172,6 +174,7 @@ class Model:
     boundary_conditions: tuple[BoundaryCondition, ...] = ()
     ranges: tuple[Bounded, ...] = ()
     """Of states, inputs and parameters: where a predictor must be valid."""
+    goal: Goal | None = None
 
     @property
     def has_time(self) -> bool:

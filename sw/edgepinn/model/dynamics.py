@@ -14,6 +14,7 @@ from edgepinn.model.declarations import Declarations, symbol_term
 from edgepinn.model.definition import Field, Model, Sensor, Variable
 from edgepinn.model.dimension import ANGLE, NUMBER, TIME
 from edgepinn.model.expressions import Evaluator
+from edgepinn.model.goals import read_goal
 from edgepinn.model.jets import Jets
 from edgepinn.model.ranges import read_ranges
 from edgepinn.model.regions import read_regions
@@ -22,7 +23,7 @@ from edgepinn.model.source import Node
 from edgepinn.model.usage import Statement, check_usage
 
 
-def build_model(block: Node, declared: Declarations, name: str, source: str) -> Model:
+def build_model(block: Node, control: Node | None, declared: Declarations, name: str, source: str) -> Model:
     scope = declared.scope
     variables = _variables(block[1], scope)
     fields = tuple(_field(node, scope) for node in block[2].children)
@@ -77,7 +78,8 @@ def build_model(block: Node, declared: Declarations, name: str, source: str) -> 
     )
     _check_sensor_names(block, model)
     model = replace(model, ranges=read_ranges(block, model, evaluator))
-    return replace(model, sensors=model.sensors + _ideal_sensors(model))
+    goal = read_goal(control, model, evaluator) if control else None
+    return replace(model, sensors=model.sensors + _ideal_sensors(model), goal=goal)
 
 
 def _parameter(node: Node, scope: Scope) -> tuple[str, str, float, float]:

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from edgepinn.controlling.goal import Goal
 from edgepinn.errors import ModelError
 from edgepinn.model.declarations import declare
 from edgepinn.model.definition import Model
@@ -44,6 +45,18 @@ def parse_model(text: str, name: str = "model") -> Model:
     return _check(read_document(source_of(text, name), None), name, name).require_model()
 
 
+def load_goal(model: Model, file: str | os.PathLike[str]) -> Goal:
+    """From a file that holds a control block for `model`, or a whole model with one."""
+    label, path = os.fspath(file), Path(file)
+    definitions = read_document(read_source(path, label), path).definitions
+    if not any(node.kind == "dynamics" for node in definitions):
+        own = read_document(source_of(model.source, model.name), None).definitions
+        definitions = (*(node for node in own if node.kind != "control"), *definitions)
+    if not (goal := _check(Document(definitions, ""), model.name, label).require_model().goal):
+        raise ModelError(f"{label}: there is no control block; write one, as in pendulum-motor.nt")
+    return goal
+
+
 def read_checked(model: str | os.PathLike[str]) -> Checked:
     label, names = os.fspath(model), bundled_models()
     if isinstance(model, str) and model in names:
@@ -65,4 +78,11 @@ def _check(document: Document, name: str, label: str) -> Checked:
         raise blocks[1][0].error(
             "a model has one dynamics block", "list all fields and equations in the first"
         )
-    return Checked(label, document, build_model(blocks[0], declared, name, document.text) if blocks else None)
+    controls = [node for node in document.definitions if node.kind == "control"]
+    if len(controls) > 1:
+        raise controls[1][0].error("a model has one control block", "keep another goal in a file for --goal")
+    if controls and not blocks:
+        raise controls[0][0].error("there are no dynamics to control", "give this file to control --goal")
+    control = next(iter(controls), None)
+    model = build_model(blocks[0], control, declared, name, document.text) if blocks else None
+    return Checked(label, document, model)

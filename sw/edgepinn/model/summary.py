@@ -34,6 +34,7 @@ class CheckSummary:
                 "sources": [_named(source) for source in model.sources],
                 "regions": [_region(region) for region in model.regions],
                 "ranges": [_bounded(stated) for stated in model.ranges],
+                "goal": model.goal.lines() if model.goal else [],
                 "equations": list(self.equations),
                 "conditions": list(self.conditions),
                 "sensors": [
