@@ -39,3 +39,7 @@ class BoardError(EdgepinnError):
 
 class CalibrationError(EdgepinnError):
     """The cameras' views or clocks cannot be brought into agreement."""
+
+
+class ControlError(EdgepinnError):
+    """A control problem cannot be posed, or a plan cannot be made."""
