@@ -55,7 +55,7 @@ def test_each_field_meets_the_tolerance_in_every_back_end(quantized, name):
         None,
     )
     assert result.weight_bits <= 12
-    assert result.multiplications <= 198
+    assert result.multiplications <= 197
     assert result.exact_in_float32
     assert result.agreement.brevitas_mismatches == result.agreement.qonnx_mismatches == 0
     json.dumps(asdict(result), allow_nan=False)

@@ -50,7 +50,7 @@ def test_one_step_meets_the_tolerance(quantized, name):
 def test_the_design_is_exact_and_fits_the_chip(quantized, name):
     result = quantized(name).result
     assert result.weight_bits <= 12
-    assert result.multiplications <= 198
+    assert result.multiplications <= 197
     assert result.exact_in_float32
     assert result.agreement.rows > 100_000
     assert result.agreement.brevitas_mismatches == result.agreement.qonnx_mismatches == 0

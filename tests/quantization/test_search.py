@@ -124,7 +124,7 @@ def test_wrong_options_are_refused(name, value):
         QuantizeOptions(**{name: value})
 
 
-@pytest.mark.parametrize(("name", "widest"), [("ideal", (3, 39, 2)), ("tanks", (4, 33, 2))])
+@pytest.mark.parametrize(("name", "widest"), [("ideal", (3, 39, 2)), ("tanks", (4, 32, 2))])
 def test_one_hidden_layer_grows_to_nine_tenths_of_the_dsps_and_no_further(name, widest):
     rng = np.random.default_rng(0)
     (ladder,) = PredictorTarget(scale_plant(PLANTS[name](), None, rng), 1e-3, rng).ladders(QuantizeOptions())

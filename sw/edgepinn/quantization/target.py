@@ -16,8 +16,8 @@ from edgepinn.quantization.training import Points
 from edgepinn.quantization.verdict import Verdict
 from edgepinn.runtime import Deployment, InputPort, OutputPort, Trunk
 
-DSPS = 198
-"""What the accelerator may take: 90% of the xc7z020's 220."""
+DSPS = 197
+"""What the accelerator may take: under 90% of the xc7z020's 220."""
 WIDTHS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 28, 32, 36, 44, 56, 72, 96, 128)
 
 Shape = tuple[int, ...]
