@@ -1,8 +1,6 @@
 """Write the video of a simulated heated block, as an MLX90640 that sees all of one face would record it.
 
-The face obeys T_t = alpha (T_xx + T_yy) - LOSS (T - AIR) + source, and each edge -T_n = EDGE_LOSS (T - AIR),
-less the heater's flux. Finite volumes turn that into a linear system, whose two axes separate. It is
-integrated exactly in time through the eigenvectors of each axis. None of edgepinn is used.
+The block itself is `edgepinn.sim.block`, whose solver shares nothing with `fit`.
 """
 
 import argparse
@@ -13,7 +11,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 from scipy.interpolate import CubicSpline
-from scipy.linalg import eigh_tridiagonal
+
+from edgepinn.sim.block import HeatedBlock
 
 Floats = NDArray[np.float64]
 Frames = NDArray[np.float32]
@@ -24,8 +23,6 @@ PITCH = 2.5e-3  # m
 DURATION = 898.0  # s
 ALPHA = 1.5e-5  # m**2/s, of steel
 AIR = 295.0  # K, and the block's temperature at the start
-LOSS = 2e-3  # 1/s: 11 W/(m**2 K) from both faces of 3 mm of steel
-EDGE_LOSS = 0.2  # 1/m: the same, over the conductivity
 EDGE_FLUX = 0.015  # K m/s: the heater's flux over the heat capacity of a volume
 EDGE_SPAN = (14e-3, 39e-3)  # m, in y, on the edge x = 0
 PATCH_POWER = 4.0  # K/s
@@ -78,37 +75,19 @@ def save(block: Block, file: Path) -> None:
 
 def _solve(heater: Heater, times: Floats, alpha: float, cells: int) -> Frames:
     width = PITCH / cells
-    (x_rates, x_modes), (y_rates, y_modes) = (_modes(n * cells, width) for n in (COLUMNS, ROWS))
     if heater == "edge":
         start, power, x_span, y_span = 0.0, EDGE_FLUX / width, (0.0, width), EDGE_SPAN
     else:
         start, power, x_span, y_span = SWITCH_ON, PATCH_POWER, PATCH_X, PATCH_Y
-    x_share, y_share = _covered(x_span, COLUMNS * cells, width), _covered(y_span, ROWS * cells, width)
-    rates = alpha * (y_rates[:, None] + x_rates) + LOSS
-    final = power * np.outer(y_share @ y_modes, x_share @ x_modes) / rates
-    x_pixels = x_modes.reshape(COLUMNS, cells, -1).mean(axis=1)
-    y_pixels = y_modes.reshape(ROWS, cells, -1).mean(axis=1)
+    block = HeatedBlock(COLUMNS * cells, ROWS * cells, width, alpha, power, x_span, y_span)
     # The knots crowd where the heater has just come on.
     knots = (DURATION - start) * np.linspace(0, 1, _KNOTS) ** 3
-    rises = [y_pixels @ (final * -np.expm1(-rates * age)) @ x_pixels.T for age in knots]
-    spline = CubicSpline(knots, AIR + np.array(rises))
+    spline = CubicSpline(knots, AIR + block.rises(knots, cells))
     ages = np.maximum(times - start, 0)
     truth = np.empty((len(times), ROWS, COLUMNS), np.float32)
     for first in range(0, len(times), 1024):
         truth[first : first + 1024] = spline(ages[first : first + 1024])
     return truth
-
-
-def _modes(cells: int, width: float) -> tuple[Floats, Floats]:
-    """The eigenvalues and eigenvectors of -d2/dx2 on a row of cells that loses heat at both ends."""
-    diagonal = np.full(cells, 2 / width**2)
-    diagonal[[0, -1]] = 1 / width**2 + EDGE_LOSS / (1 + EDGE_LOSS * width / 2) / width
-    return eigh_tridiagonal(diagonal, np.full(cells - 1, -1 / width**2))
-
-
-def _covered(span: tuple[float, float], cells: int, width: float) -> Floats:
-    """The share of each cell that lies in `span`."""
-    return np.diff(np.clip(width * np.arange(cells + 1), *span)) / width
 
 
 def _spoil(frames: Frames, random: np.random.Generator) -> None:

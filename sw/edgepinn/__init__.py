@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from edgepinn.errors import (
     BoardError,
+    CalibrationError,
     CompileError,
     DataError,
     EdgepinnError,
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from edgepinn.api.fitting import fit, infer, predict, quantize
     from edgepinn.api.overlays import overlay
     from edgepinn.api.recordings import convert, view
+    from edgepinn.api.thermal import calibrate, fuse, plan
     from edgepinn.model import check_file as check
     from edgepinn.model import load_model, parse_model
     from edgepinn.run.fitted import Run
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BoardError",
+    "CalibrationError",
     "CompileError",
     "DataError",
     "EdgepinnError",
@@ -40,16 +43,19 @@ __all__ = [
     "Run",
     "RunError",
     "ToolError",
+    "calibrate",
     "check",
     "compile",
     "convert",
     "fit",
+    "fuse",
     "infer",
     "load_model",
     "load_run",
     "open_board",
     "overlay",
     "parse_model",
+    "plan",
     "predict",
     "quantize",
     "record",

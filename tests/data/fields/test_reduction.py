@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.signal import savgol_filter
 
 from edgepinn.data import read_fields
+from edgepinn.sim.block import EDGE_LOSS, LOSS
 from examples import simulated_block
 
 
@@ -69,7 +70,7 @@ def test_the_simulated_block_is_converged_and_keeps_its_heat(heater):
     }[heater]
     rise = fine.astype(float) - block.AIR
     rim = (rise[:, [0, -1]].sum(axis=(1, 2)) + rise[:, :, [0, -1]].sum(axis=(1, 2))) * block.PITCH
-    lost = np.trapezoid(block.LOSS * area * rise.mean(axis=(1, 2)) + block.ALPHA * block.EDGE_LOSS * rim)
+    lost = np.trapezoid(LOSS * area * rise.mean(axis=(1, 2)) + block.ALPHA * EDGE_LOSS * rim)
     assert area * rise[-1].mean() + lost == pytest.approx(gained, rel=1e-3)
 
 

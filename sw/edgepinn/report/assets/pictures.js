@@ -76,9 +76,9 @@ class Pictures {
     };
     // The last digit shown is one that the packing kept.
     const digit = 10 ** Math.ceil(Math.log10(step));
-    const values = this.canvases.map(({ dataset: { panel } }) => {
+    const values = this.canvases.map(({ dataset: { panel, title = panel } }) => {
       const value = this.panels[panel].values[row * columns + column];
-      return `${panel} ${Number.isNaN(value) ? "none" : `${written(value, digit)} ${unit}`.trim()}`;
+      return `${title} ${Number.isNaN(value) ? "none" : `${written(value, digit)} ${unit}`.trim()}`;
     });
     return [middle(across, column, columns), middle(down, row, rows), ...values].join("\u2003");
   }

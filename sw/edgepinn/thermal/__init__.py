@@ -1,0 +1,1 @@
+"""Several thermal cameras to one calibrated field: `calibrate`, `fuse` and `plan`."""

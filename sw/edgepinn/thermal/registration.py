@@ -1,0 +1,154 @@
+"""All cameras refined together, so that one field explains the pictures of each.
+
+The survey's patterns are the data. Each has an unknown field on the face, as smooth as its marginal likelihood
+asks. The fields are linear unknowns and are projected out (Kaufman's variable projection), which leaves a small
+Gauss-Newton problem in the cameras' parameters. Pixels that the model cannot explain lose their weight.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy.linalg
+
+from edgepinn.arrays import Floats
+from edgepinn.thermal.geometry import Block, View
+from edgepinn.thermal.imaging import Camera, Grid, Response, radiance, steepness
+from edgepinn.thermal.priors import (
+    BLUR,
+    CORNERS,
+    DISTORTION,
+    GAIN,
+    SHIFT,
+    SPILL,
+    STRIDES,
+    anchors,
+    first_guess,
+    prior_beliefs,
+)
+from edgepinn.thermal.survey import Survey
+
+_HELD = 3  # iterations for which typed corners stay put, until it shows whether there is an outline
+_SETTLED = 0.02  # pixels
+_CELL = 1.4  # pixels
+_MOST_CELLS = 500
+_OUTLIER = 3.0  # standard deviations, at which a pixel has half its weight
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """One camera's pixels near the block."""
+
+    camera: Camera
+    level: float
+    """Its mean reading on the face, about which the gain acts."""
+    centres: Floats
+    kelvin: Floats
+    noise: Floats
+
+    def with_numbers(self, numbers: Floats) -> Camera:
+        view = replace(
+            self.camera.view, corners=numbers[CORNERS].reshape(4, 2), distortion=numbers[DISTORTION]
+        )
+        gain = float(np.exp(numbers[GAIN]))
+        offset = numbers[SHIFT] + (1 - gain) * self.level
+        return Camera(view, self.camera.position, gain, offset, np.exp(numbers[BLUR]), *numbers[SPILL:GAIN])
+
+
+def register(
+    survey: Survey, views: Mapping[int, View], block: Block, typed: Collection[int], iterations: int = 20
+) -> dict[int, Camera]:
+    """The temperatures come out on the mean scale of the sound cameras. A lost camera has an infinite `error`."""
+    grid = Grid.spaced(block, _CELL * min(view.pitch(block) for view in views.values()), _MOST_CELLS)
+    levels, numbers, sound = first_guess(survey, views, block)
+    beliefs = prior_beliefs(numbers, [number in typed for number in views], sound, block)
+    held, pinned = anchors(views, typed)
+    cameras = {number: Camera(view, np.zeros(3)) for number, view in views.items()}
+    trust = {number: np.ones((2, len(survey.noise(number)))) for number in views}
+    for iteration in range(iterations):
+        subjects, used = [], []
+        for (number, camera), level in zip(cameras.items(), levels, strict=True):
+            centres, noise = survey.footage[number].centres, survey.noise(number)
+            used.append(near := camera.near(centres, noise))
+            placed = replace(camera, position=camera.view.viewpoint(block).position)
+            kelvin = survey.pictures[number].kelvin[:, near].astype(np.float64)
+            subjects.append(_Subject(placed, level, centres[near], kelvin, noise[near]))
+        outlined = not typed or 2 * sum(camera.sees_outline for camera in cameras.values()) >= len(cameras)
+        more = [held] if typed and iteration < _HELD else [] if outlined else [held, pinned]
+        prior, wanted = map(np.concatenate, zip(beliefs, *more, strict=True))
+        curvature, slope = prior.T @ prior, prior.T @ (wanted - prior @ numbers.ravel())
+        # The mean picture has each pixel's own offset and the clutter of the room, which the changes do not.
+        for group, courses in enumerate(filter(len, np.split(survey.courses, [1]))):
+            weights = [trust[number][group, near] for number, near in zip(views, used, strict=True)]
+            more_curvature, more_slope, misfits = _normal_equations(subjects, numbers, weights, courses, grid)
+            curvature, slope = curvature + more_curvature, slope + more_slope
+            for number, near, misfit in zip(views, used, misfits, strict=True):
+                trust[number][group, near] = 1 / (1 + misfit / _OUTLIER**2)
+        covariance = scipy.linalg.pinvh(curvature * np.outer(*[np.tile(STRIDES, len(views))] * 2), rtol=1e-14)
+        steps = (covariance @ (slope * np.tile(STRIDES, len(views)))).reshape(numbers.shape)
+        steps *= STRIDES / max(np.abs(steps).max(), 1)
+        numbers = numbers + steps
+        errors = np.sqrt(2 * np.diag(covariance).reshape(numbers.shape)[:, CORNERS].mean(axis=1)) * STRIDES[0]
+        for number, subject, own, error in zip(views, subjects, numbers, errors, strict=True):
+            camera = subject.with_numbers(own)
+            cameras[number] = replace(camera, error=error if camera.view.is_convex else np.inf)
+        settled = iteration > _HELD and np.abs(steps[:, CORNERS]).max() < _SETTLED
+        if settled or any(np.isinf(each.error) for each in cameras.values()):
+            break
+    return cameras
+
+
+def _normal_equations(
+    subjects: list[_Subject], numbers: Floats, weights: list[Floats], courses: Floats, grid: Grid
+) -> tuple[Floats, Floats, list[Floats]]:
+    """The curvature and the downward slope of the misfit, and each pixel's mean square in standard deviations."""
+    steep = [
+        steepness(s.with_numbers(own).corrected(s.kelvin.mean(axis=0)))
+        for s, own in zip(subjects, numbers, strict=True)
+    ]
+
+    def observe(index: int, own: Floats) -> tuple[Response, Floats]:
+        subject = subjects[index]
+        camera = subject.with_numbers(own)
+        noise = subject.noise * camera.gain * steep[index] / np.sqrt(weights[index])
+        return Response(camera, grid, subject.centres, noise), (
+            courses @ radiance(camera.corrected(subject.kelvin))
+        ).T
+
+    observed = [observe(index, own) for index, own in enumerate(numbers)]
+    designs = [response.whiten(response.matrix()) for response, _ in observed]
+    data = [response.whiten(values) for response, values in observed]
+    basis, shrinks, variances, fields = _smooth_fields(np.vstack(designs), np.vstack(data), grid)
+    residuals, blocks, couplings, slopes = [], [], [], []
+    for index, own in enumerate(numbers):
+        moved = [observe(index, own + step) for step in np.diag(1e-4 * STRIDES)]
+        residuals.append((data[index] - designs[index] @ fields) / np.sqrt(variances))
+        tried = np.array([response.whiten(values - response.matrix() @ fields) for response, values in moved])
+        jacobian = (tried / np.sqrt(variances) - residuals[-1]) / (1e-4 * STRIDES[:, None, None])
+        flat = jacobian.reshape(len(own), -1)
+        blocks.append(flat @ flat.T)
+        slopes.append(-flat @ residuals[-1].ravel())
+        couplings.append((basis.T @ (designs[index].T @ jacobian) * np.sqrt(shrinks)).reshape(len(own), -1))
+    coupling = np.vstack(couplings)
+    misfits = [np.mean(each**2, axis=1) / weight for each, weight in zip(residuals, weights, strict=True)]
+    return scipy.linalg.block_diag(*blocks) - coupling @ coupling.T, np.concatenate(slopes), misfits
+
+
+def _smooth_fields(design: Floats, data: Floats, grid: Grid) -> tuple[Floats, Floats, Floats, Floats]:
+    """For each column of `data`, the smoothing and the variance that make it likeliest, and its field.
+
+    The inverse of its normal matrix is `basis @ diag(shrinks[:, column]) @ basis.T`.
+    """
+    normal = design.T @ design
+    usual = np.trace(normal) / len(normal)
+    roughs, basis = scipy.linalg.eigh(
+        usual * grid.roughness, normal + usual * (grid.roughness + 1e-10 * np.eye(len(normal)))
+    )
+    along = basis.T @ (design.T @ data)
+    smoothings = np.geomspace(1e-5, 1e2, 57)
+    shrinks = 1 / np.maximum(1 + np.outer(roughs, smoothings - 1), 1e-12)
+    squares = np.maximum(np.sum(data**2, axis=0) - shrinks.T @ along**2, len(data) / 4)
+    complexity = -np.log(shrinks).sum(axis=0) - np.count_nonzero(roughs > 1e-9) * np.log(smoothings)
+    best = np.argmin(len(data) * np.log(squares) + complexity[:, None], axis=0)
+    variances = squares[best, np.arange(len(best))] / len(data)
+    return basis, shrinks[:, best], variances, basis @ (shrinks[:, best] * along)
