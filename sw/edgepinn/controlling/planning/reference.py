@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from edgepinn.arrays import Floats, Ints
-from edgepinn.control.planning.program import HALF, Costing, Program, rate_drop, wrapped
+from edgepinn.controlling.planning.program import HALF, Costing, Program, rate_drop, wrapped
 from edgepinn.errors import ControlError
 from edgepinn.runtime import IntegerNetwork, engine
 from edgepinn.runtime.widths import largest

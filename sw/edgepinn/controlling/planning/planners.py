@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edgepinn.arrays import Floats, Ints
-from edgepinn.control.planning.problem import Plan, Problem
-from edgepinn.control.planning.program import Scale, convert
-from edgepinn.control.planning.reference import Predictor, roll_out
-from edgepinn.control.planning.sampling import improve
+from edgepinn.controlling.planning.problem import Plan, Problem
+from edgepinn.controlling.planning.program import Scale, convert
+from edgepinn.controlling.planning.reference import Predictor, roll_out
+from edgepinn.controlling.planning.sampling import improve
 from edgepinn.errors import ControlError
 from edgepinn.runtime import Deployment
 from edgepinn.runtime.engine import BREACH_SHIFT

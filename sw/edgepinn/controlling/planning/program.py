@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgepinn.arrays import Floats, Ints
-from edgepinn.control.planning.problem import Problem
+from edgepinn.controlling.planning.problem import Problem
 from edgepinn.errors import ControlError
 from edgepinn.runtime import Deployment, InputPort, IntegerNetwork, engine
 from edgepinn.runtime.built_layer import WIDE_PORT

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgepinn.arrays import Ints
-from edgepinn.control.planning.program import Program
+from edgepinn.controlling.planning.program import Program
 from edgepinn.runtime.engine import ELITE, ROUNDS, WORD_BITS
 
 Score = Callable[[Ints], Ints]
