@@ -13,6 +13,9 @@ BOARD_LOCK := board-requirements.lock
 CONDA := $(firstword $(foreach name,micromamba mamba conda,$(if $(shell command -v $(name)),$(name))))
 LAST_RUN := runs/.last
 LOCK := requirements.lock
+# FINN's own pins would swap torch for a CUDA build, so it is locked without them, beside what it imports.
+FINN := finn-plus==1.6.1
+FINN_IMPORTS := 'bitstring<4.4' 'mashumaro[yaml]' mip onnx-passes psutil scikit-learn termcolor
 DEEPXDE := build/peers/deepxde
 DEEPXDE_LOCK := benchmarks/peers/deepxde.txt
 JINNS := build/peers/jinns
@@ -52,11 +55,12 @@ define from_conda
 @$(CONDA) create --yes --quiet --prefix "$(CURDIR)/$(1)" --override-channels --channel conda-forge $(2)
 endef
 
-# $(call relock,LOCK,REQUIREMENTS): resolve in a new environment, keeping the pins that LOCK has.
+# $(call relock,LOCK,REQUIREMENTS,UNRESOLVED): resolve in a new environment, keeping the pins that LOCK has.
 define relock
 rm -rf build/lock
 $(call environment,build/lock)
 build/lock/bin/python $(PIP) install --quiet --constraint $(1) $(2)
+$(if $(3),build/lock/bin/python $(PIP) install --quiet --no-deps $(3))
 build/lock/bin/python $(PIP) freeze --all --exclude-editable --exclude pip >build/lock/frozen
 { echo '# Written by `make lock`. To upgrade a package, delete its line and run that again.'; \
     sed -E -e '/^(nvidia-|cuda-|triton==)/d' -e 's/\+.*//' build/lock/frozen; } >$(1)
@@ -197,7 +201,7 @@ bench-%: benchmarks/%.py $(SETUP)
 	$(BIN)/python -m benchmarks.$*
 
 lock:
-	$(call relock,$(LOCK),--editable '.[dev]')
+	$(call relock,$(LOCK),--editable '.[dev]' $(FINN_IMPORTS),$(FINN))
 	$(call relock,$(DEEPXDE_LOCK),deepxde torch)
 	$(call relock,$(JINNS_LOCK),jinns)
 	$(call relock,$(ALKAID_LOCK),alkaid)
