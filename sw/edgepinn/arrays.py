@@ -1,4 +1,4 @@
-"""Array types for annotations."""
+"""Array types for annotations, and the width of every band."""
 
 from typing import Any
 
@@ -8,3 +8,6 @@ from numpy.typing import NDArray
 Floats = NDArray["np.floating[Any]"]  # NumPy 1.21, the board's, cannot subscript np.floating
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+
+NORMAL_95 = 1.959964
+"""Standard deviations to either side that hold 95% of a normal distribution."""

@@ -12,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 from edgepinn import folder, quantization, runtime
 from edgepinn.api.arguments import Place, Value
 from edgepinn.arrays import Floats, Mask
+from edgepinn.controlling.estimation import SENSING_FILE, save_sensing
 from edgepinn.data import VideoOptions, read_fields, read_measurements, read_points, write_table
 from edgepinn.data.measurements import Measurements
 from edgepinn.errors import DataError, RunError
@@ -31,6 +32,7 @@ from edgepinn.quantization.operators.evolution import Evolution
 from edgepinn.quantization.operators.frames import forecast
 from edgepinn.run import storage
 from edgepinn.run.fitted import Run, field_run_of, run_of
+from edgepinn.run.sensing import sensing_of
 from edgepinn.run.storage import load_run, write_report, write_run
 from edgepinn.runtime.build import BUILD_FILE, RTL_FOLDER
 
@@ -38,8 +40,8 @@ if TYPE_CHECKING:
     import pandas
 
 PAGE = "report.html"
-OWN_FILES = (PAGE, BUILD_FILE, *storage.FILES, *runtime.FILES)
-DERIVED = (*runtime.FILES, RTL_FOLDER)
+OWN_FILES = (PAGE, BUILD_FILE, SENSING_FILE, *storage.FILES, *runtime.FILES)
+DERIVED = (*runtime.FILES, SENSING_FILE, RTL_FOLDER)
 """What holds weights, and so goes with them. The build's description stays, so that a refit can keep to it."""
 
 
@@ -194,6 +196,8 @@ def quantize(
             )
         else:
             result = quantization.quantize_surface(solution.surface(), staging, chosen, progress)
+        if (deployment := runtime.load_deployment(staging)).is_predictor:
+            save_sensing(sensing_of(solution, deployment, result), staging)
         stored = replace(stored, report=stored.report | {"quantization": asdict(result)})
         write_report(stored, staging)
         _write_page(stored, staging)

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import scipy.linalg
 
-from edgepinn.arrays import Floats, Mask
+from edgepinn.arrays import NORMAL_95, Floats, Mask
 from edgepinn.fitting.findings import Combination, Parameter
-from edgepinn.fitting.response import NORMAL_95, Covariance
+from edgepinn.fitting.response import Covariance
 from edgepinn.fitting.unknowns import Coding, Unknowns
 
 # Standard deviations, in logarithms or in an unknown's expected size.

@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgepinn.arrays import Floats
+from edgepinn.arrays import NORMAL_95, Floats
 from edgepinn.errors import FitError
 from edgepinn.fitting.drive import Drive
 from edgepinn.fitting.flow import Flow
 from edgepinn.fitting.grid import MOST_WINDOWS
 from edgepinn.fitting.kernel import Kernel
-from edgepinn.fitting.response import NORMAL_95, root_of
+from edgepinn.fitting.response import root_of
 from edgepinn.fitting.solution import Solution
 
 ENSEMBLE_TOLERANCE = 1e-6

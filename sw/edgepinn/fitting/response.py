@@ -11,13 +11,12 @@ import numpy as np
 import scipy.linalg
 import scipy.special
 
-from edgepinn.arrays import Floats, Mask
+from edgepinn.arrays import NORMAL_95, Floats, Mask
 from edgepinn.fitting.problem import Problem
 
 NULL_EIGENVALUE = 1e-11
 JACKKNIFE_BLOCKS = 10
 DAMPING = 1e-12
-NORMAL_95 = 1.959964
 
 
 @dataclass(frozen=True)

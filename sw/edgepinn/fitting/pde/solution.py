@@ -7,14 +7,13 @@ from functools import cached_property
 import numpy as np
 import scipy.spatial
 
-from edgepinn.arrays import Floats
+from edgepinn.arrays import NORMAL_95, Floats
 from edgepinn.errors import DataError
 from edgepinn.fitting.drive import Drive
 from edgepinn.fitting.network import Network
 from edgepinn.fitting.pde.geometry import Domain, Points
 from edgepinn.fitting.pde.system import Formula, Pde
 from edgepinn.fitting.problem import JetIndex
-from edgepinn.fitting.response import NORMAL_95
 from edgepinn.fitting.surface import Surface
 from edgepinn.model.definition import Bounded, Quantity
 

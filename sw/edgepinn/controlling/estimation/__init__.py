@@ -1,0 +1,22 @@
+"""From noisy, late or missing samples to the present state, a forecast with a band, and an alarm."""
+
+from edgepinn.controlling.estimation.estimator import Estimate, Estimator
+from edgepinn.controlling.estimation.sensing import (
+    SENSING_FILE,
+    Channels,
+    Sensing,
+    Sensor,
+    load_sensing,
+    save_sensing,
+)
+
+__all__ = [
+    "SENSING_FILE",
+    "Channels",
+    "Estimate",
+    "Estimator",
+    "Sensing",
+    "Sensor",
+    "load_sensing",
+    "save_sensing",
+]
