@@ -19,7 +19,9 @@ module accelerator_control #(
     input  logic entering_i,
     input  logic leaving_i,
     input  logic saturated_i,  // Of the row that is leaving.
+    input  logic lent_i,       // The rollout engine has the datapath.
     output logic open_o,
+    output logic idle_o,
 
     output logic                  load_o,
     output logic [INDEX_BITS-1:0] load_index_o,
@@ -37,16 +39,16 @@ module accelerator_control #(
   logic [31:0] high_q, low_q;
   logic saturated_q;
 
-  wire idle = rows_q == '0;
   wire command = write_i && address_i == 12'(CONTROL);
 
+  assign idle_o = rows_q == '0 && !lent_i;
   assign open_o = aresetn && !loading_q;
   assign load_o = load_q;
   assign load_word_o = WORD_BITS'({high_q, low_q});
 
   always @(posedge aclk) begin
     low_q  <= write_data_i;
-    load_q <= write_i && address_i == 12'(WORD) && loading_q && idle;
+    load_q <= write_i && address_i == 12'(WORD) && loading_q && idle_o;
     if (write_i && address_i == 12'(WORD_HIGH)) high_q <= write_data_i;
     if (load_q) begin
       load_index_o <= load_index_o + 1'b1;
@@ -67,7 +69,7 @@ module accelerator_control #(
     end
   end
 
-  wire [31:0] status = 32'(idle) << STATUS_IDLE | 32'(loading_q) << STATUS_LOADING |
+  wire [31:0] status = 32'(idle_o) << STATUS_IDLE | 32'(loading_q) << STATUS_LOADING |
       32'(saturated_q) << STATUS_SATURATED;
 
   assign read_data_o = address_i == 12'(ID) ? HARDWARE_ID : address_i == 12'(STATUS) ? status : '0;

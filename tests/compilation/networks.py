@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from edgepinn.runtime import Deployment, InputPort, IntegerNetwork, Layer, OutputPort, beats, load_deployment
+from edgepinn.runtime.engine import engine_controls
 from edgepinn.runtime.files import save_deployment
 from edgepinn.runtime.tables import TABLES
 
@@ -53,7 +54,7 @@ def built(deployment, interval=None):
     network = deployment.network
     sizes = zip(network.layers, network.shape, network.operand_bits, strict=False)
     widths = [inputs.bit_length() + layer.weight_bits + bits - 1 for layer, inputs, bits in sizes]
-    return plan_build(network, widths, interval and CLOCK_HZ / (interval + 0.5))
+    return plan_build(network, widths, interval and CLOCK_HZ / (interval + 0.5), engine_controls(deployment))
 
 
 def random_build(seed, widest=14):

@@ -20,6 +20,7 @@ from edgepinn.errors import CompileError, EdgepinnError
 from edgepinn.progress import Progress, silent
 from edgepinn.runtime import load_deployment, save_deployment
 from edgepinn.runtime.build import RTL_FOLDER, save_build
+from edgepinn.runtime.engine import engine_controls
 from edgepinn.runtime.files import ONNX_FILE, missing
 
 if TYPE_CHECKING:
@@ -66,7 +67,8 @@ def compile(
             if deployment is None:
                 deployment, difference = import_deployment(source.stem, model, dataflow)
             dataflow.check_against(deployment)
-            build = plan_build(deployment.network, dataflow.accumulator_bits, rows_a_second)
+            controls = engine_controls(deployment)
+            build = plan_build(deployment.network, dataflow.accumulator_bits, rows_a_second, controls)
         if imported:
             (staging / folder.MANIFEST).write_text(
                 json.dumps({"format": folder.FORMAT, folder.IMPORTED: source.name})

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from edgepinn.arrays import Floats, Mask
 from edgepinn.board.dma import Dma
+from edgepinn.board.engine import Engine
 from edgepinn.board.platform import Sleep, Window, stalled, wait_until
 from edgepinn.board.registers.accelerator import CONTROL, ID, STATUS
 from edgepinn.board.reload import reload_writes
@@ -31,6 +32,7 @@ class Accelerator:
                 "the bitstream is stale or another network's; copy all of one `make overlay`'s files together"
             )
         self.build = build
+        self.engine = Engine(registers, build, clock_hz, sleep) if build.controls else None
         self._registers, self._dma, self._clock_hz, self._sleep = registers, dma, clock_hz, sleep
 
     def load(self, weights: Deployment | str | Path) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from edgepinn.compilation import pipeline
 from edgepinn.compilation.resources import Resources
 from edgepinn.runtime.built_layer import BuiltLayer
+from edgepinn.runtime.engine import TERM_LANES
 
 # Yosys gives a memory the cheapest primitives. These are its costs, from xilinx/brams_xc4v.txt and lutrams_xc5v.txt.
 _BLOCK_COST, _MUX_COST = 128.5, 0.5
@@ -14,11 +15,20 @@ _DECODER_LUTS = 1.3
 """For each store's write enable, as yosys shares the comparisons among them."""
 
 
-def shell_estimate(layers: Sequence[BuiltLayer]) -> Resources:
-    """The buses, the control registers, the inputs' saturation and the skid buffer."""
+def shell_estimate(layers: Sequence[BuiltLayer], controls: int = 0) -> Resources:
+    """The buses, the control registers, the inputs' saturation, the skid buffer, and any rollout engine."""
     inputs, outputs = layers[0].inputs * layers[0].operand_bits, layers[-1].outputs * layers[-1].sum_bits
     word_bits = max(layer.sum_bits for layer in layers)
-    return Resources(50 + round(1.45 * inputs) + outputs, 35 + min(word_bits, 32) + word_bits + outputs)
+    shell = Resources(50 + round(1.45 * inputs) + outputs, 35 + min(word_bits, 32) + word_bits + outputs)
+    return shell + _engine(layers[-1].outputs, controls) if controls else shell
+
+
+def _engine(states: int, controls: int) -> Resources:
+    """Each state and control has a DSP of its own and one in each lane of the cost, which has two more."""
+    fixed = Resources(4000, 3000, 2 * TERM_LANES)
+    return (
+        fixed + Resources(500, 400, 1 + TERM_LANES) * states + Resources(1000, 700, 1 + TERM_LANES) * controls
+    )
 
 
 def layer_estimate(layer: BuiltLayer) -> Resources:

@@ -32,8 +32,13 @@ class _Folded:
     cost: Resources
 
 
-def plan_build(network: IntegerNetwork, accumulator_bits: Sequence[int], rate: float | None = None) -> Build:
-    """The fastest build that fits, or the smallest that takes `rate` rows a second at `CLOCK_HZ`."""
+def plan_build(
+    network: IntegerNetwork, accumulator_bits: Sequence[int], rate: float | None = None, controls: int = 0
+) -> Build:
+    """The fastest build that fits, or the smallest that takes `rate` rows a second at `CLOCK_HZ`.
+
+    With `controls`, it holds a rollout engine for so many.
+    """
     try:
         layers = list(map(_sized, network.layers, network.operand_bits, accumulator_bits))
         make_build(layers)
@@ -41,29 +46,29 @@ def plan_build(network: IntegerNetwork, accumulator_bits: Sequence[int], rate: f
         raise CompileError(f"{error}; make the network narrower, or give it fewer bits") from None
     choices = [_foldings(layer) for layer in layers]
     intervals = sorted({option.layers[0].steps for options in choices for option in options})
-    shell = _Folded((), shell_estimate(layers))
+    shell = _Folded((), shell_estimate(layers, controls))
     too_fast = bisect_left(intervals, True, key=lambda most: bool(_fitting(shell, choices, most)))
     if too_fast == len(intervals):
         raise CompileError(
-            f"even at one multiplication a cycle in each layer it needs {_excess(_total(layers))}; give it fewer "
-            "phase bits (each halves the tables), fewer or narrower layers, or a looser tolerance"
+            f"even at one multiplication a cycle in each layer it needs {_excess(_total(layers, controls))}; "
+            "give it fewer phase bits (each halves the tables), fewer or narrower layers, or a looser tolerance"
         )
     fastest = intervals[too_fast]
     interval = fastest if rate is None else CLOCK_HZ / rate
     if interval < fastest:
         raise CompileError(
-            f"{rate:.4g} rows a second is more than {_limit(layers, interval)}; ask for at most "
+            f"{rate:.4g} rows a second is more than {_limit(layers, interval, controls)}; ask for at most "
             f"{math.floor(CLOCK_HZ / fastest):,}, or make the network smaller"
         )
-    return make_build(_fitting(shell, choices, interval)[0].layers)
+    return make_build(_fitting(shell, choices, interval)[0].layers, controls)
 
 
-def make_build(layers: Sequence[BuiltLayer]) -> Build:
-    return Build(tuple(layers), pipeline.latency(layers), asdict(_total(layers)))
+def make_build(layers: Sequence[BuiltLayer], controls: int = 0) -> Build:
+    return Build(tuple(layers), pipeline.latency(layers), asdict(_total(layers, controls)), controls)
 
 
-def _total(layers: Sequence[BuiltLayer]) -> Resources:
-    return sum(map(layer_estimate, layers), shell_estimate(layers))
+def _total(layers: Sequence[BuiltLayer], controls: int) -> Resources:
+    return sum(map(layer_estimate, layers), shell_estimate(layers, controls))
 
 
 def _sized(layer: Layer, operand_bits: int, accumulator_bits: int) -> BuiltLayer:
@@ -116,10 +121,11 @@ def _excess(cost: Resources) -> str:
     return f"{used:,} {NAMES[name]}, and the xc7z020 has {size:,} beside the capture logic"
 
 
-def _limit(layers: Sequence[BuiltLayer], interval: float) -> str:
+def _limit(layers: Sequence[BuiltLayer], interval: float, controls: int) -> str:
     if interval < 1:
         return f"one a cycle at {CLOCK_HZ / 1e6:g} MHz"
     quick = (
         [option for option in _foldings(layer) if option.layers[0].steps <= interval] for layer in layers
     )
-    return f"fits: it needs {_excess(_total([min(options, key=_share).layers[0] for options in quick]))}"
+    smallest = [min(options, key=_share).layers[0] for options in quick]
+    return f"fits: it needs {_excess(_total(smallest, controls))}"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from edgepinn.board.engine import plan_cycles
 from edgepinn.compilation.folding import BUDGET, CLOCK_HZ, NAMES
 from edgepinn.compilation.yosys import Synthesis
 from edgepinn.runtime.build import BUILD_FILE, RTL_FOLDER, Build
@@ -37,6 +38,9 @@ class CompileResult:
         for number, layer in enumerate(build.layers, start=1):
             kind = f"{layer.activation.function} neurons" if layer.activation else "outputs"
             yield f"  layer {number}: {layer.outputs} {kind}, folded to PE {layer.pe} and SIMD {layer.simd}"
+        if build.controls:
+            cycles = plan_cycles(build, rollouts=1000, horizon=30, terms=2)
+            yield f"  a rollout engine, which plans with 1,000 rollouts of 30 steps in {cycles:,} cycles at best"
         yield f"  {'xc7z020':12}{'estimated':>10}{'by yosys' if self.synthesis else '':>10}{'available':>11}"
         for name, label in NAMES.items():
             counted = f"{getattr(self.synthesis.resources, name):,}" if self.synthesis else ""

@@ -13,6 +13,7 @@ from edgepinn.compilation.design import Design
 from edgepinn.runtime import IntegerNetwork
 from edgepinn.runtime.build import Build
 from edgepinn.runtime.built_layer import BuiltActivation, BuiltLayer
+from edgepinn.runtime.engine import rate_drop
 from edgepinn.runtime.parameters import parameter_words
 
 TOP = "edgepinn_accelerator"
@@ -47,9 +48,13 @@ def write_rtl(build: Build, network: IntegerNetwork | None, folder: Path) -> Des
         sources.HW / "common/axil_registers.sv",
         *sorted((sources.HW / "accelerator").glob("*.sv")),
     ]
+    if build.controls:
+        fixed[:0] = [sources.HW / "registers/rollout_pkg.sv"]
+        fixed += [sources.HW / "common/fifo.sv", *sorted((sources.HW / "rollout").glob("*.sv"))]
     files = [shutil.copyfile(source, folder / source.name) for source in fixed]
 
     words = parameter_words(build, network) if network else [0] * build.words
+    last = build.layers[-1]
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         undefined=jinja2.StrictUndefined,
@@ -63,6 +68,7 @@ def write_rtl(build: Build, network: IntegerNetwork | None, folder: Path) -> Des
             index_bits=(build.words - 1).bit_length(),
             word_bits=max(layer.sum_bits for layer in build.layers),
             run=pipeline.RUN,
+            rate_drop=rate_drop(last.inputs, last.operand_bits, last.weight_bits),
             table_file=_table_file,
         )
         files.append(folder / name)

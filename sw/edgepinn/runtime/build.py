@@ -5,6 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from edgepinn.runtime import engine
 from edgepinn.runtime.built_layer import BuiltActivation, BuiltLayer, check_between
 from edgepinn.runtime.files import digest, read_document, write_document
 from edgepinn.runtime.network import IntegerNetwork
@@ -24,6 +25,8 @@ class Build:
     """Cycles from a row's input beat to its output beat, with no stall."""
     estimate: dict[str, int]
     """Of the chip's resources, by name."""
+    controls: int = 0
+    """The inputs that its rollout engine commands. With none, there is no engine."""
 
     def __post_init__(self) -> None:
         if [layer.activation is None for layer in self.layers] != [False] * (len(self.layers) - 1) + [True]:
@@ -37,6 +40,8 @@ class Build:
         check_between("the inputs in a beat", self.shape[0], 1, MOST_BEAT_BITS // self.input_lane)
         check_between("the outputs in a beat", self.shape[-1], 1, MOST_BEAT_BITS // self.output_lane)
         check_between("the latency", self.latency, 1, 1 << 31)
+        room = min(self.shape[0] - self.shape[-1] - 1, engine.MOST_CONTROLS)
+        check_between("the controls", self.controls, 0, max(0, room) * (self.shape[0] <= engine.MOST_INPUTS))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -46,6 +51,11 @@ class Build:
     def interval(self) -> int:
         """Cycles between two rows."""
         return max(layer.steps for layer in self.layers)
+
+    @property
+    def slots(self) -> int:
+        """The rollouts that take turns to keep the datapath full."""
+        return -(-(self.latency + engine.LOOP_CYCLES) // self.interval)
 
     @property
     def input_bits(self) -> int:
@@ -84,7 +94,8 @@ class Build:
 
     @property
     def hardware_id(self) -> int:
-        return int(digest([HARDWARE_VERSION, *map(asdict, self.layers)])[:8], 16)
+        rollout = [self.controls, self.slots] if self.controls else []
+        return int(digest([HARDWARE_VERSION, *map(asdict, self.layers), *rollout])[:8], 16)
 
     def misfit(self, network: IntegerNetwork) -> str | None:
         """Why the network cannot be loaded into this hardware, if it cannot."""
@@ -115,7 +126,8 @@ def _parse(content: Any) -> Build:
         BuiltLayer(**layer | {"activation": layer["activation"] and BuiltActivation(**layer["activation"])})
         for layer in content["layers"]
     )
-    build = Build(layers, content["latency"], {name: int(n) for name, n in content["estimate"].items()})
+    estimate = {name: int(n) for name, n in content["estimate"].items()}
+    build = Build(layers, content["latency"], estimate, content["controls"])
     if build.hardware_id != content["hardware_id"]:
         raise ValueError("its hardware ID is not that of its layers")
     return build

@@ -15,6 +15,11 @@ def largest(bits: int) -> int:
     return (1 << (bits - 1)) - 1
 
 
+def signed(values: Ints, bits: int) -> Ints:
+    """Their low bits, as two's complement."""
+    return values << (64 - bits) >> (64 - bits)
+
+
 def check_range(what: str, values: Ints, limit: int) -> None:
     if values.dtype != np.int64 or values.size == 0 or values.min() < -limit or values.max() > limit:
         raise ValueError(f"{what} must be 64-bit integers between {-limit} and {limit}")

@@ -10,6 +10,7 @@ from edgepinn.controlling.planning.problem import Problem
 from edgepinn.errors import ControlError
 from edgepinn.runtime import Deployment, InputPort, IntegerNetwork, engine
 from edgepinn.runtime.built_layer import WIDE_PORT
+from edgepinn.runtime.widths import signed
 
 HALF = 1 << (engine.WORD_BITS - 1)
 _LARGEST_FACTOR = (1 << (engine.FACTOR_BITS - 1)) - 1
@@ -80,10 +81,6 @@ class Scale:
         return self.centre + words * self.count
 
 
-def wrapped(words: Ints) -> Ints:
-    return ((words + HALF) & (2 * HALF - 1)) - HALF
-
-
 def rate_drop(network: IntegerNetwork) -> int:
     return engine.rate_drop(network.shape[-2], network.operand_bits[-1], network.layers[-1].weight_bits)
 
@@ -133,7 +130,7 @@ def _costing(deployment: Deployment, problem: Problem) -> tuple[Costing, float]:
     root_count = roots.max() / _LARGEST_FACTOR
     root, last_root = _saturated(roots / root_count)
     floor, ceiling = _saturated((np.array([lower, upper]) - target) / count)
-    bias = wrapped(np.rint(constant / count % (2 * HALF)).astype(np.int64))
+    bias = signed(np.rint(constant / count % (2 * HALF)).astype(np.int64), engine.WORD_BITS)
     unit = float(root_count * HALF) ** 2 * 2**engine.SQUARE_DROP
     return Costing(coefficient.astype(np.int64), bias, root, last_root, floor, ceiling), unit
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from edgepinn.arrays import Floats, Ints
-from edgepinn.controlling.planning.program import HALF, Costing, Program, rate_drop, wrapped
+from edgepinn.arrays import Floats, Ints, Mask
+from edgepinn.controlling.planning.program import HALF, Costing, Program, rate_drop
 from edgepinn.errors import ControlError
 from edgepinn.runtime import IntegerNetwork, engine
-from edgepinn.runtime.widths import largest
+from edgepinn.runtime.widths import largest, signed
 
 _DOUBLE_BITS = 53
 
@@ -52,7 +52,7 @@ def roll_out(program: Program, rates: Callable[[Ints], Ints], start: Ints, comma
     for step, command in enumerate(commands, start=1):
         words[states:varied] = command
         moved = words[:states] + (rates(words) * gain >> shift) + drift
-        moved = np.where(wraps, wrapped(moved), moved)
+        moved = np.where(wraps, signed(moved, engine.WORD_BITS), moved)
         words[:states] = np.minimum(np.maximum(moved, -HALF), HALF - 1)
         squares, beyond = _terms(program.costing, words[:varied], step == program.horizon)
         beyond |= (words[:states] != moved).any(axis=0)
@@ -60,9 +60,9 @@ def roll_out(program: Program, rates: Callable[[Ints], Ints], start: Ints, comma
     return costs
 
 
-def _terms(costing: Costing, words: Ints, last: bool) -> tuple[Ints, np.ndarray]:
+def _terms(costing: Costing, words: Ints, last: bool) -> tuple[Ints, Mask]:
     sums = (costing.coefficient.astype(np.float64) @ words.astype(np.float64)).astype(np.int64)
-    term = wrapped((sums >> engine.COEFFICIENT_FRACTION) + costing.bias[:, None])
+    term = signed((sums >> engine.COEFFICIENT_FRACTION) + costing.bias[:, None], engine.WORD_BITS)
     weighted = term * (costing.last_root if last else costing.root)[:, None] >> (engine.WORD_BITS - 1)
     beyond = (term < costing.floor[:, None]) | (term > costing.ceiling[:, None])
     return (weighted * weighted >> engine.SQUARE_DROP).sum(axis=0), beyond.any(axis=0)

@@ -8,10 +8,12 @@ from edgepinn.arrays import Ints
 from edgepinn.board import dma
 from edgepinn.board.dma import Status
 from edgepinn.board.registers.accelerator import CONTROL, ID, STATUS, WORD, WORD_HIGH
+from edgepinn.board.registers.rollout import START
 from edgepinn.runtime import beats
 from edgepinn.runtime.build import Build
 from edgepinn.runtime.built_layer import BuiltLayer
-from edgepinn.runtime.widths import largest
+from edgepinn.runtime.widths import largest, signed
+from edgepinn.sim.board.engine import EngineModel
 
 
 class AcceleratorModel:
@@ -22,12 +24,15 @@ class AcceleratorModel:
         self._words = np.zeros(build.words, np.int64)
         self._filled, self._high, self._saturated = build.words, 0, False
         self._tables = [layer.activation.table if layer.activation else None for layer in build.layers]
+        self._engine = EngineModel(build, self._evaluate) if build.controls else None
 
     @property
     def loading(self) -> bool:
         return self._filled < len(self._words)
 
     def read(self, offset: int) -> int:
+        if self._engine and offset >= START.at():
+            return self._engine.read(offset)
         status = STATUS.word(IDLE=1, LOADING=self.loading, SATURATED=self._saturated)
         return {ID.at(): self.build.hardware_id, STATUS.at(): status}.get(offset, 0)
 
@@ -41,6 +46,8 @@ class AcceleratorModel:
         elif offset == WORD.at() and self.loading:
             self._words[self._filled] = self._high << 32 | value
             self._filled += 1
+        elif self._engine:
+            self._engine.write(offset, value)
 
     def answer(self, question: bytes) -> bytes:
         rows = np.frombuffer(question, np.uint8).reshape(-1, self.build.input_width // 8)
@@ -53,7 +60,7 @@ class AcceleratorModel:
         for layer, table, first in zip(self.build.layers, self._tables, self.build.first_words, strict=False):
             stores = self._words[first : first + layer.stores * layer.span].reshape(layer.stores, -1)
             weights, bias, choices = _contents(layer, stores[:, : layer.steps])
-            x = _signed(x @ _signed(weights, layer.stored_bits).T + bias, layer.sum_bits)
+            x = signed(x @ signed(weights, layer.stored_bits).T + bias, layer.sum_bits)
             if layer.activation and table:
                 shifts = layer.activation.highest_shift - choices * (layer.headroom + 1)
                 x = table(x >> np.maximum(shifts, 0) << np.maximum(-shifts, 0))
@@ -70,10 +77,6 @@ def _contents(layer: BuiltLayer, stores: Ints) -> Iterator[Ints]:
     yield (
         stores[count:].T.ravel()[: layer.outputs] if layer.choices > 1 else np.zeros(layer.outputs, np.int64)
     )
-
-
-def _signed(values: Ints, bits: int) -> Ints:
-    return values << (64 - bits) >> (64 - bits)
 
 
 class DmaModel:
