@@ -67,7 +67,7 @@ build/lock/bin/python $(PIP) freeze --all --exclude-editable --exclude pip >buil
 rm -rf build/lock
 endef
 
-.PHONY: help setup tools train-quant overlay synth sim registers lint test test-board lock clean
+.PHONY: help setup tools train-quant overlay demo-heat synth sim registers lint test test-board lock clean
 .DELETE_ON_ERROR:
 
 help:
@@ -78,11 +78,19 @@ help:
 	@echo '    RUN=           the folder for the results (default: runs/ and the name of the model)'
 	@echo '    FIT_ARGS=      options for `edgepinn fit`, as in FIT_ARGS="--column phi=Angle:deg"'
 	@echo '    QUANT_ARGS=    options for `edgepinn quantize`, as in QUANT_ARGS="--tolerance 3e-3"'
-	@echo 'make test          lint, check types and layers, and run the tests'
+	@echo 'make overlay       compile a run and build its PYNQ-Z1 overlay with Vivado, in overlays/OVERLAY'
+	@echo '    RUN=           a quantized run (default: the last of train-quant, which runs if there is none)'
+	@echo '    OVERLAY=       accelerator (default: capture and the network), or capture alone'
+	@echo '    OVERLAY_ARGS=  options for `edgepinn overlay`, as in OVERLAY_ARGS="--iic edgepinn"'
+	@echo 'make synth         compile RUN, with COMPILE_ARGS=, and report the counts and delay that yosys finds'
+	@echo 'make demo-heat     five simulated cameras, through calibrate, fuse, fit and quantize, in runs/'
+	@echo 'make test          lint, and run every test; its parts are make lint, make sim and make test-board'
+	@echo 'make registers     write the RTL packages and the pages of the register maps'
 	@echo 'make bench-NAME    run benchmarks/NAME.py, as in bench-ode or bench-pde; writes build/bench/NAME.json'
 	@echo '                   (the peers that it times install into build/peers/)'
 	@echo 'make setup         install into .venv, as the targets above do by themselves'
 	@echo '    PYTHON=        the interpreter to use, 3.11 or later (default: python3)'
+	@echo 'make tools         install Verilator and yosys from conda-forge into .venv/tools, likewise'
 	@echo 'make lock          bring the lock files in line with pyproject.toml'
 	@echo 'make clean         remove build/ and the caches; runs/ and .venv stay'
 
@@ -164,6 +172,16 @@ overlay: $(SETUP)
 	@set -e; \
 	if [ "$$OVERLAY" = capture ]; then set --; else $(last_run); set -- "$$run"; fi; \
 	$(BIN)/edgepinn overlay --overlay "$$OVERLAY" $(OVERLAY_ARGS) -- "$$@"
+
+# The recording is the demonstration's own, and `record` would not overwrite it.
+demo-heat: $(SETUP)
+	rm -f build/simulated-rig.mcap
+	$(BIN)/python examples/simulated_rig.py build/simulated-rig.mcap
+	$(BIN)/edgepinn calibrate build/simulated-rig.mcap --block 80x60x3mm --out runs/demo-heat-calibration.json
+	$(BIN)/edgepinn fuse build/simulated-rig.mcap --calibration runs/demo-heat-calibration.json \
+	    --out runs/demo-heat-field.nc
+	$(BIN)/edgepinn fit heat-plate runs/demo-heat-field.nc --out runs/demo-heat
+	$(BIN)/edgepinn quantize runs/demo-heat
 
 synth: tools
 	@set -e; $(last_run); $(BIN)/edgepinn compile --synthesize $(COMPILE_ARGS) -- "$$run"
