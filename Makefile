@@ -209,7 +209,7 @@ test-board:
 	@echo "SKIPPED: the tests in the board's environment need python3.10, or micromamba, mamba or conda."
 endif
 
-bench-accelerator bench-capture bench-overlay bench-synthesis: tools
+bench-accelerator bench-capture bench-overlay bench-rollout bench-synthesis: tools
 bench-board: $(ADAFRUIT)/.installed
 bench-ode: $(DEEPXDE)/.installed
 bench-pde: $(DEEPXDE)/.installed $(JINNS)/.installed
