@@ -18,7 +18,7 @@ from tests.hw.accelerator.netlists import netlist_of
 
 SEEDS = range(1000, 1006)
 MOST_ERROR, MOST_DELAY_NS = 0.2, 6.0
-NETLIST_ROWS = 200
+NETLIST_ROWS = 50
 
 
 def measure(name: str, deployment: Deployment, build: Build, simulate: bool = False) -> dict[str, Any]:

@@ -50,7 +50,8 @@ module table_layer #(
     wire negative = WRAPS != 0 ? phase[PHASE_BITS-1] : phase[INPUT_BITS-1];
     wire beyond = WRAPS == 0 && signs != '0 && !(&signs);
     logic negative_q;
-    logic [BITS-1:0] value_q;
+    // Otherwise yosys 0.69 moves the negation into one DSP's pre-adder, and other DSPs that read this lose it.
+    (* keep *) logic [BITS-1:0] value_q;
 
     assign addresses[p*ADDRESS_BITS+:ADDRESS_BITS] =
         beyond ? '1 : phase[ADDRESS_BITS-1:0] ^ {ADDRESS_BITS{phase[ADDRESS_BITS]}};

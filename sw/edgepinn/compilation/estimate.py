@@ -19,7 +19,8 @@ def shell_estimate(layers: Sequence[BuiltLayer], controls: int = 0) -> Resources
     """The buses, the control registers, the inputs' saturation, the skid buffer, and any rollout engine."""
     inputs, outputs = layers[0].inputs * layers[0].operand_bits, layers[-1].outputs * layers[-1].sum_bits
     word_bits = max(layer.sum_bits for layer in layers)
-    shell = Resources(50 + round(1.45 * inputs) + outputs, 35 + min(word_bits, 32) + word_bits + outputs)
+    flip_flops = 35 + min(word_bits, 32) + word_bits + outputs + inputs * (layers[0].steps > 1)
+    shell = Resources(50 + round(1.45 * inputs) + outputs, flip_flops)
     return shell + _engine(layers[-1].outputs, controls) if controls else shell
 
 
@@ -45,13 +46,13 @@ def layer_estimate(layer: BuiltLayer) -> Resources:
 
 
 def _folding(layer: BuiltLayer) -> Resources:
-    """The row as it arrives and as it is held, the choice of its fold, the counters, and the row that leaves."""
+    """The row as it is held, the choice of its fold, the counters, and the row that leaves."""
     if layer.steps == 1:
         return Resources()
     counters, row = layer.steps.bit_length(), layer.inputs * layer.operand_bits
     choosing = layer.simd * layer.operand_bits * _mux_luts(layer.synapse_folds)
-    leaving = 0 if layer.activation or layer.neuron_folds == 1 else layer.outputs * layer.sum_bits
-    return Resources(choosing + 3 * counters, 2 * row + leaving + 3 * counters)
+    leaving = layer.outputs * (layer.activation.bits if layer.activation else layer.sum_bits)
+    return Resources(choosing + 3 * counters, row + leaving * (layer.neuron_folds > 1) + 3 * counters)
 
 
 def _activation(layer: BuiltLayer) -> Resources:
@@ -63,7 +64,7 @@ def _activation(layer: BuiltLayer) -> Resources:
     saturation = (phase_bits - activation.phase_bits) // 2
     # The LUT that negates an entry's bit can also choose between two banks.
     luts = activation.address_bits + saturation + entry_bits * _mux_luts(banks + 1)
-    neuron = Resources(luts, 1 + activation.bits * (layer.neuron_folds > 1))
+    neuron = Resources(luts, 1 + activation.bits)
     if layer.choices > 1:
         neuron += Resources(phase_bits * _mux_luts(layer.choices), 2 * phase_bits)
         neuron += _store(layer.span, (layer.choices - 1).bit_length())

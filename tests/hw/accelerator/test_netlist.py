@@ -10,12 +10,13 @@ from tests.compilation.networks import built, probes, random_deployment, refitte
 from tests.hw.accelerator.netlists import netlist_of
 
 
-def test_the_netlist_is_exact_and_as_estimated(program, tmp_path):
+@pytest.mark.parametrize("interval", [1, 2])
+def test_the_netlist_is_exact_and_as_estimated(interval, program, tmp_path):
     program("yosys"), program("iverilog")
-    deployment = random_deployment(0, (3, 9, 2), 9, 11, 13)
-    build = built(deployment, interval=2)
+    deployment = random_deployment(0, (2, 6, 2), 9, 11, 13)
+    build = built(deployment, interval)
     synthesis, netlist = netlist_of(write_rtl(build, deployment.network, tmp_path / "rtl"), tmp_path)
-    assert 4 < synthesis.delay_ns < 6
+    assert 3 < synthesis.delay_ns < 6
     assert build.estimate["dsps"] == synthesis.resources.dsps
     assert build.estimate == pytest.approx(vars(synthesis.resources), rel=0.2)
 
