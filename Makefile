@@ -21,6 +21,7 @@ DEEPXDE_LOCK := benchmarks/peers/deepxde.txt
 JINNS := build/peers/jinns
 JINNS_LOCK := benchmarks/peers/jinns.txt
 ADAFRUIT := build/peers/adafruit
+CASADI := build/peers/casadi
 ALKAID := build/peers/alkaid
 ALKAID_LOCK := benchmarks/peers/alkaid.txt
 # SIMULATED= names another file for the simulated data of train-quant, whichever the model.
@@ -67,7 +68,7 @@ build/lock/bin/python $(PIP) freeze --all --exclude-editable --exclude pip >buil
 rm -rf build/lock
 endef
 
-.PHONY: help setup tools train-quant overlay demo-heat synth sim registers lint test test-board lock clean
+.PHONY: help setup tools train-quant demo-control overlay demo-heat synth sim registers lint test test-board lock clean
 .DELETE_ON_ERROR:
 
 help:
@@ -84,6 +85,8 @@ help:
 	@echo '    OVERLAY_ARGS=  options for `edgepinn overlay`, as in OVERLAY_ARGS="--iic edgepinn"'
 	@echo 'make synth         compile RUN, with COMPILE_ARGS=, and report the counts and delay that yosys finds'
 	@echo 'make demo-heat     five simulated cameras, through calibrate, fuse, fit and quantize, in runs/'
+	@echo 'make demo-control  identify a simulated motor pendulum, swing it up, and write RUN/control.html'
+	@echo '    CONTROL_ARGS=  options for `edgepinn control`, as in CONTROL_ARGS="--backend rtl"'
 	@echo 'make test          lint, and run every test; its parts are make lint, make sim and make test-board'
 	@echo 'make registers     write the RTL packages and the pages of the register maps'
 	@echo 'make bench-NAME    run benchmarks/NAME.py, as in bench-ode or bench-pde; writes build/bench/NAME.json'
@@ -129,8 +132,8 @@ $(DEEPXDE)/.installed: $(DEEPXDE_LOCK)
 	$(call install,$(DEEPXDE),$(DEEPXDE_LOCK))
 	@touch $@
 
-$(ADAFRUIT)/.installed: benchmarks/peers/adafruit.txt | $(SETUP)
-	$(BIN)/python $(PIP) install --quiet --no-deps --upgrade --target $(ADAFRUIT) --requirement $<
+$(ADAFRUIT)/.installed $(CASADI)/.installed: build/peers/%/.installed: benchmarks/peers/%.txt | $(SETUP)
+	$(BIN)/python $(PIP) install --quiet --no-deps --upgrade --target $(@D) --requirement $<
 	@touch $@
 
 $(JINNS)/.installed: $(JINNS_LOCK)
@@ -158,6 +161,15 @@ train-quant: $(SETUP)
 	$(BIN)/edgepinn fit "$$MODEL" "$$@" --out "$$run" $(FIT_ARGS); \
 	$(BIN)/edgepinn quantize "$$run" $(QUANT_ARGS); \
 	mkdir -p runs; printf '%s\n' "$$run" >$(LAST_RUN)
+
+demo-control: $(SETUP)
+	@set -e; \
+	run=$${RUN:-runs/pendulum-motor}; \
+	$(BIN)/python examples/simulated_motor.py build/simulated-motor.csv; \
+	$(BIN)/edgepinn fit pendulum-motor build/simulated-motor.csv --out "$$run"; \
+	$(BIN)/edgepinn quantize "$$run"; \
+	$(BIN)/edgepinn compile "$$run"; \
+	$(BIN)/edgepinn control "$$run" --initial phi=0 --mismatch 0.05 --report "$$run/control.html" $(CONTROL_ARGS)
 
 # Sets the shell's `run` to RUN, or to the last run of train-quant, which it makes if there is none.
 define last_run
@@ -210,6 +222,7 @@ test-board:
 endif
 
 bench-accelerator bench-capture bench-overlay bench-rollout bench-synthesis: tools
+bench-control: tools $(CASADI)/.installed
 bench-board: $(ADAFRUIT)/.installed
 bench-ode: $(DEEPXDE)/.installed
 bench-pde: $(DEEPXDE)/.installed $(JINNS)/.installed

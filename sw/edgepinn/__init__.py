@@ -10,6 +10,7 @@ from edgepinn.errors import (
     BoardError,
     CalibrationError,
     CompileError,
+    ControlError,
     DataError,
     EdgepinnError,
     FitError,
@@ -22,6 +23,7 @@ from edgepinn.errors import (
 if TYPE_CHECKING:
     from edgepinn.api.boards import open_board, record, selftest
     from edgepinn.api.compiling import compile
+    from edgepinn.api.controlling import control
     from edgepinn.api.fitting import fit, infer, predict, quantize
     from edgepinn.api.overlays import overlay
     from edgepinn.api.recordings import convert, view
@@ -35,6 +37,7 @@ __all__ = [
     "BoardError",
     "CalibrationError",
     "CompileError",
+    "ControlError",
     "DataError",
     "EdgepinnError",
     "FitError",
@@ -46,6 +49,7 @@ __all__ = [
     "calibrate",
     "check",
     "compile",
+    "control",
     "convert",
     "fit",
     "fuse",
@@ -68,6 +72,7 @@ _HOMES = {
     **{name: f"api.recordings:{name}" for name in ("convert", "view")},
     **{name: f"api.thermal:{name}" for name in ("calibrate", "fuse", "plan")},
     "compile": "api.compiling:compile",
+    "control": "api.controlling:control",
     "overlay": "api.overlays:overlay",
     **{name: f"api.boards:{name}" for name in ("open_board", "record", "selftest")},
     **{name: f"model:{name}" for name in ("load_model", "parse_model")},

@@ -42,4 +42,4 @@ class CalibrationError(EdgepinnError):
 
 
 class ControlError(EdgepinnError):
-    """A control problem cannot be posed, or a plan cannot be made."""
+    """A control problem cannot be posed, a plan cannot be made, or a controller had to stop."""

@@ -13,6 +13,7 @@ from edgepinn import folder, quantization, runtime
 from edgepinn.api.arguments import Place, Value
 from edgepinn.arrays import Floats, Mask
 from edgepinn.controlling.estimation import SENSING_FILE, save_sensing
+from edgepinn.controlling.goal_file import GOAL_FILE, save_goal
 from edgepinn.data import VideoOptions, read_fields, read_measurements, read_points, write_table
 from edgepinn.data.measurements import Measurements
 from edgepinn.errors import DataError, RunError
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
     import pandas
 
 PAGE = "report.html"
-OWN_FILES = (PAGE, BUILD_FILE, SENSING_FILE, *storage.FILES, *runtime.FILES)
+OWN_FILES = (PAGE, BUILD_FILE, GOAL_FILE, SENSING_FILE, *storage.FILES, *runtime.FILES)
 DERIVED = (*runtime.FILES, SENSING_FILE, RTL_FOLDER)
 """What holds weights, and so goes with them. The build's description stays, so that a refit can keep to it."""
 
@@ -97,8 +98,10 @@ def fit(
         if out is None:
             return run
         progress("writing the run")
-        with folder.updating(out, replaces=DERIVED) as staging:
+        with folder.updating(out, replaces=(*DERIVED, GOAL_FILE)) as staging:
             write_run(run, staging)
+            if configured.goal:
+                save_goal(configured.goal, staging)
             _write_page(run, staging)
     return replace(run, path=Path(out))
 

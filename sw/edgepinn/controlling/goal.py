@@ -85,6 +85,15 @@ class Goal:
         if not all(time is None or 0 < time < math.inf for time in (self.step, self.horizon)):
             raise ValueError("the step and the horizon are above zero")
 
+    @property
+    def watched(self) -> tuple[Probe, ...]:
+        return tuple(each.quantity for each in (*self.targets, *self.limits))
+
+    @property
+    def sensed(self) -> tuple[Probe, ...]:
+        """Of a field: its probes, or else the places of its targets and limits."""
+        return self.probes or tuple(dict.fromkeys(self.watched))
+
     def lines(self) -> list[str]:
         targets = [
             f"{t.quantity.label} to {amount(t.value, t.quantity.unit)}, within "

@@ -35,7 +35,7 @@ def configure(
         fixed = {}
         for name, value in values.items():
             known = find_named("--set", name, (*model.constants, *model.unknowns), "constant or unknown")
-            fixed[name] = f"{name} : constant = {_spell(_finite('--set', known, value), known.unit)};"
+            fixed[name] = f"{name} : constant = {_spell(finite_value('--set', known, value), known.unit)};"
         model = _rewrite(model, fixed)
 
     changed: dict[str, Bounded] = {}
@@ -45,7 +45,7 @@ def configure(
     unknowns = [u for u in (changed.get(u.name, u) for u in model.unknowns) if isinstance(u, Unknown)]
     for name, value in guesses.items():
         unknown = find_named("--guess", name, unknowns, "unknown")
-        guess = _finite("--guess", unknown, value)
+        guess = finite_value("--guess", unknown, value)
         if not _admits(unknown, guess):
             raise ModelError(
                 f"--guess {name}={value}: {guess:g} is outside the bounds of {name}, {unknown.lower:g} to "
@@ -70,7 +70,7 @@ def _convert(flag: str, quantity: Quantity, value: Value) -> float:
         raise ModelError(f"{flag} {quantity.name}={value}: {failure}") from None
 
 
-def _finite(flag: str, quantity: Quantity, value: Value) -> float:
+def finite_value(flag: str, quantity: Quantity, value: Value) -> float:
     number = _convert(flag, quantity, value)
     if math.isinf(number):
         raise ModelError(f"{flag} {quantity.name}={value}: this is not finite; give a number")

@@ -46,8 +46,8 @@ def _quadrature(line: Line) -> tuple[Floats, Floats]:
 
 
 @cache
-def _table(line: Line, order: int, end: int | None = None) -> Floats:
-    """(nodes, terms): a derivative of each term, at the nodes or else at one end."""
+def _table(line: Line, order: int, end: float | None = None) -> Floats:
+    """(nodes, terms): a derivative of each term, at the nodes or else at one place, such as an end."""
     places, k = line.places if end is None else np.array([float(end)]), np.arange(line.terms)
     if line.periodic:
         waves = np.pi * ((k + 1) // 2)
@@ -105,6 +105,12 @@ class Spectral:
             _table(line, order, end) * (2 / (v.upper - v.lower)) ** order for line, v, order, end in each
         ]
         return _along_each(tables, coefficients)
+
+    def terms_at(self, point: Sequence[float]) -> Floats:
+        """The value of each term at one point, in SI."""
+        each = zip(self.lines, self.space, point, strict=True)
+        scaled = [(line, 2 * (x - v.lower) / (v.upper - v.lower) - 1) for line, v, x in each]
+        return reduce(np.kron, [_table(line, 0, x)[0] for line, x in scaled])
 
     def on_face(self, coefficients: Floats, face: Face | None) -> Floats:
         """The values that `coefficients(values, face)` stands for."""
