@@ -22,6 +22,7 @@ AHEAD = 10  # s, in steps of one
 POWER = 0.7  # of the fitted recording's
 HEATING = (18.0, 87.0)  # s
 SECONDS = 140.0
+PROBE_NOISE = 0.1  # K RMS. With no probe, the error that all the cameras share would stay in every frame.
 LIMIT = 0.01
 
 
@@ -42,9 +43,19 @@ def _prepare(folder: Path) -> Rig:
     corners = {
         1: rig.cameras[1].optics.project(np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * rig.size).round()
     }
-    calibration = folder / "calibration.json"
+    calibration, probe = folder / "calibration.json", folder / "probe.csv"
+    times = np.arange(rig.seconds)
+    readings = np.random.default_rng(0).normal(rig.truth(times, [0.02], [0.03]).ravel(), PROBE_NOISE)
+    np.savetxt(
+        probe, np.column_stack([times, readings]), delimiter=",", header="t (s),probe (K)", comments=""
+    )
     edgepinn.calibrate(
-        folder / "fitted.mcap", block=(*rig.size, rig.thickness), corners=corners, out=calibration
+        folder / "fitted.mcap",
+        block=(*rig.size, rig.thickness),
+        corners=corners,
+        probe=probe,
+        probe_columns=["T@20mm,30mm=probe"],
+        out=calibration,
     )
     for name in ("fitted", "unseen"):
         edgepinn.fuse(folder / f"{name}.mcap", calibration=calibration, out=folder / f"{name}.nc")

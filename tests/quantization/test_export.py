@@ -66,7 +66,7 @@ def test_the_metadata_names_the_ports(run):
     onnx.checker.check_model(model)
     metadata = {entry.key: json.loads(entry.value) for entry in model.metadata_props}
     assert metadata["edgepinn.format_version"] == 1
-    assert metadata["edgepinn.inputs"] == [asdict(port) for port in run.result.inputs]
+    assert tuple(InputPort(**port) for port in metadata["edgepinn.inputs"]) == run.result.inputs
     assert [(port["name"], port["unit"]) for port in metadata["edgepinn.outputs"]] == [
         ("phi_next", "rad"),
         ("phi_dot_next", "rad/s"),

@@ -17,17 +17,19 @@ from scipy.linalg import expm
 
 from edgepinn.arrays import Floats
 from edgepinn.quantization.flow import flow, random_steps
-from edgepinn.quantization.rollouts import AMPLITUDE_LIMIT, PERIODS
+from edgepinn.quantization.rollouts import AMPLITUDE_LIMIT, PATH_LIMIT, PERIODS
 from edgepinn.quantization.scaling import TICKS_PER_PERIOD, ScaledPlant
 
 ORBITS = 64
 SAMPLES = 16
-"""Along each orbit, which lasts one fastest period."""
+"""Along each orbit, which lasts one fastest period unless the plant is slow to settle."""
 LEAST_AMPLITUDE = 0.06
 GAUSS_NODES = 0.5 + np.array([-0.5, 0.5]) / np.sqrt(3)
 PLACING_ACCURACY = 1e-5
 DRIFT = 0.4 * AMPLITUDE_LIMIT / PERIODS
 """The RMS drift in one period, as a share of the amplitude, at which the worst orbit nears the limit."""
+SETTLED_DRIFT = 0.15 * PATH_LIMIT
+"""The same for the whole of a slow orbit, as a share of half the range."""
 ALONG = 0.15
 """The weight of drift along an orbit: a period 0.5% off moves a point 2 pi times as far as an amplitude."""
 
@@ -71,21 +73,26 @@ def collocate(
     return Collocation(np.vstack([spread, orbits.rows]), orbits.carry, len(spread), rms_step / tolerance)
 
 
-def trace_orbits(scaled: ScaledPlant, rng: np.random.Generator) -> Orbits:
-    """Orbits from across the data and any stated range, each with a step of its own, so that none is favoured."""
+def trace_orbits(scaled: ScaledPlant, rng: np.random.Generator, settling: float = 0.0) -> Orbits:
+    """Orbits from across the data and any stated range, each with a step of its own, so that none is favoured.
+
+    If the plant takes `settling` ticks to come to rest, most orbits are spread over that length.
+    """
     n = scaled.states
-    spacing = TICKS_PER_PERIOD / SAMPLES
+    slow = (np.arange(ORBITS) % 4 > 0) & (settling > 0)
+    lengths = np.where(slow, settling / 3.0 ** (np.arange(ORBITS) % 4 - 1), TICKS_PER_PERIOD)
+    spacing = lengths[:, None] / SAMPLES
     starts = scaled.starts(ORBITS, LEAST_AMPLITUDE, rng)
     if scaled.roams:
         starts[::2] = rng.uniform(-1, 1, starts[::2].shape)
-    paths = flow(scaled, starts, TICKS_PER_PERIOD, SAMPLES, PLACING_ACCURACY)
+    paths = flow(scaled, starts, lengths, SAMPLES, PLACING_ACCURACY)
     inside = np.logical_and.accumulate((np.abs(scaled.wrap(paths)) <= 1).all(axis=2), axis=1)
     paths = np.where(inside[..., None], paths, paths[:, :1])
     steps = rng.triangular(0, 0.5, 1, ORBITS) * min(scaled.longest_step, 1)
     nodes = steps[:, None] * GAUSS_NODES
 
     slopes = scaled.jacobian((paths[:, :-1] + paths[:, 1:]) / 2)
-    onward = expm(slopes * spacing)
+    onward = expm(slopes * spacing[..., None, None])
     within = expm(slopes[:, :, None] * np.maximum(spacing - nodes, 0)[:, None, :, None, None])
     carry = np.zeros((ORBITS, SAMPLES, len(GAUSS_NODES), n, n))
     to_end = np.tile(np.eye(n), (ORBITS, 1, 1))
@@ -96,13 +103,14 @@ def trace_orbits(scaled: ScaledPlant, rng: np.random.Generator) -> Orbits:
 
     heading = np.nan_to_num(scaled.rate(paths[range(ORBITS), np.maximum(inside.sum(axis=1) - 1, 0)]))
     heading /= np.maximum(np.linalg.norm(heading, axis=1, keepdims=True), 1e-12)
+    heading[slow] = 0.0
     carry = (np.eye(n) - (1 - ALONG) * heading[:, :, None] * heading[:, None])[:, None, None] @ carry
 
     # Where neighbouring orbits part, the check stops early; such an orbit must not outweigh the rest.
     growth = np.maximum(np.linalg.norm(to_end, 2, axis=(1, 2)), 1)
     amplitude = np.maximum(np.ptp(paths, axis=1).max(axis=1) / 2, LEAST_AMPLITUDE)
-    allowed = DRIFT * amplitude * growth
-    carry *= (spacing / len(GAUSS_NODES) / allowed / np.sqrt(ORBITS))[:, None, None, None, None]
+    allowed = np.where(slow, SETTLED_DRIFT, DRIFT * amplitude) * growth
+    carry *= (spacing[:, 0] / len(GAUSS_NODES) / allowed / np.sqrt(ORBITS))[:, None, None, None, None]
 
     rows = np.empty((ORBITS, SAMPLES, len(GAUSS_NODES), paths.shape[-1] + 1))
     rows[..., :-1] = scaled.wrap(paths[:, :-1, None])

@@ -28,7 +28,7 @@ class QuantizeOptions:
     """A predictor's longest step, in seconds. By default, a tenth of the fastest period."""
     seed: int = 0
     activation: str | None = None
-    """The tables' function, "sine" or "tanh". By default a predictor takes sine, and a field the cheaper."""
+    """The tables' function, "sine" or "tanh". By default it is chosen by the task."""
     like: Likeness | None = None
     """Fixes the shape, the activation and the bit widths."""
 

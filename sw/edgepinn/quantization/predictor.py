@@ -3,7 +3,7 @@
 import numpy as np
 
 from edgepinn.arrays import Floats
-from edgepinn.quantization.activations import ACTIVATIONS, SINE
+from edgepinn.quantization.activations import ACTIVATIONS, SINE, TANH
 from edgepinn.quantization.excursions import true_excursions
 from edgepinn.quantization.flow import random_steps
 from edgepinn.quantization.network import FloatNetwork
@@ -19,6 +19,8 @@ from edgepinn.runtime import Deployment, OutputPort
 
 POINTS = 8192
 AIM = 0.75
+SLOW = 400
+"""Ticks. A plant that is checked for longer has time scales far apart, and is trained on its slow one too."""
 DEEP_WIDTHS = ((14, 12), (20, 16), (28, 20), (34, 24), (40, 28), (48, 32))
 
 
@@ -43,6 +45,8 @@ class PredictorTarget(Target):
         self.magnitudes = self.half_span * scaled.half[: scaled.states]
         self.extremes = (np.abs(scaled.centre) + scaled.half)[: scaled.states]
         self.orbits = true_orbits(scaled, rng)
+        longest = max((orbit.step * orbit.steps for orbit in self.orbits if not orbit.cycles), default=0.0)
+        self.settling = longest / 2 if longest > SLOW else 0.0
         self.excursions = true_excursions(scaled, rng) if scaled.roams or scaled.controls else None
         self.noise_gain = self._noise_gain()
 
@@ -55,10 +59,12 @@ class PredictorTarget(Target):
             widest = max(1, DSPS // (inputs + states))
             shapes = [(inputs, size, states) for size in sorted({min(size, widest) for size in WIDTHS})]
             shapes += [(inputs, *sizes, states) for sizes in DEEP_WIDTHS]
-        return [Ladder(ACTIVATIONS[options.activation or SINE.name], tuple(shapes))]
+        # What makes a plant fast only in places, such as an overflow, is mostly a corner, which tanh suits.
+        usual = TANH if self.settling else SINE
+        return [Ladder(ACTIVATIONS[options.activation or usual.name], tuple(shapes))]
 
     def points(self, noise: float, rng: np.random.Generator) -> Points:
-        return Collocating(self.scaled, self.tolerance, noise, rng)
+        return Collocating(self.scaled, self.tolerance, noise, rng, self.settling)
 
     def unquantized(self, network: FloatNetwork) -> Verdict:
         scaled = self.scaled
@@ -79,7 +85,10 @@ class PredictorTarget(Target):
 
     @property
     def easier(self) -> str:
-        return f"give a max_dt below {self.scaled.max_dt:.3g} s, or a smaller --range of a state or an input"
+        narrower = "a smaller --range of a state or an input"
+        if self.settling:
+            return f"give {narrower}, which leaves out where the equation is fastest"
+        return f"give a max_dt below {self.scaled.max_dt:.3g} s, or {narrower}"
 
     def warnings(self, verdict: Verdict) -> list[str]:
         warnings = []

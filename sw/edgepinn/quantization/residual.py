@@ -119,11 +119,22 @@ class PhysicsResidual(Loss):
 class Collocating:
     """A predictor's training points, placed again whenever the network outgrows them."""
 
-    def __init__(self, scaled: ScaledPlant, tolerance: float, noise: float, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        scaled: ScaledPlant,
+        tolerance: float,
+        noise: float,
+        rng: np.random.Generator,
+        settling: float = 0.0,
+    ) -> None:
         self.scaled = scaled
         self.noise = noise
         self.place = partial(
-            collocate, scaled, trace_orbits(scaled, rng), tolerance=max(tolerance, LEAST_TOLERANCE), rng=rng
+            collocate,
+            scaled,
+            trace_orbits(scaled, rng, settling),
+            tolerance=max(tolerance, LEAST_TOLERANCE),
+            rng=rng,
         )
         self.count = LEAST_POINTS
         self.collocation = self.place(self.count)
