@@ -68,6 +68,8 @@ def count(results: Results) -> dict:
 
 
 def mutate(results: Results) -> dict:
+    for one in {one.test: one for one in MUTATIONS}.values():
+        one.check_unbroken()
     rows = [{"mutation": one.meaning, "bench": one.test, "caught": one.caught()} for one in MUTATIONS]
     results.section("mutation_runs", "The RTL broken on purpose", rows)
     return {"mutations": len(rows), "mutations_caught": sum(row["caught"] for row in rows)}

@@ -7,8 +7,10 @@ from pathlib import Path
 from edgepinn.compilation.design import Design
 from edgepinn.errors import ToolError
 from edgepinn.sim.runner import build
-from tests.hw.capture.design import CAPTURE_BENCH, FAULTS_BENCH, SMALL_RIG
+from tests.hw.capture.design import CAPTURE_BENCH, FAULTS_BENCH, SMALL_RIG, rig
 from tests.hw.i2c.design import CORE_BENCH, GUARD_BENCH, SLOW
+
+_ONE_CAMERA = rig(20_000_000, 1)
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,10 @@ class Mutation:
     wrong: str
     test: str
     bench: str = CAPTURE_BENCH
-    design: Design = SMALL_RIG
+    design: Design = _ONE_CAMERA
+
+    def check_unbroken(self) -> None:
+        build(self.design).run(self.bench, [self.test])
 
     def caught(self) -> bool:
         """Only a failed check counts: RTL that does not build is an error."""
@@ -27,12 +32,11 @@ class Mutation:
         text = original.read_text()
         if text.count(self.right) != 1:
             raise ValueError(f"{self.file} no longer holds `{self.right}` once")
-        build(self.design).run(self.bench, [self.test])
         with tempfile.TemporaryDirectory() as scratch:
             broken = Path(scratch, self.file)
             broken.write_text(text.replace(self.right, self.wrong))
             files = [broken if file == original else file for file in self.design.files]
-            simulation = build(replace(self.design, files=files))
+            simulation = build(replace(self.design, files=files), optimization="-O0")
             try:
                 simulation.run(self.bench, [self.test])
             except ToolError:
@@ -73,6 +77,7 @@ MUTATIONS = (
         "last_q : 1'b1",
         "a_nack_at_each_byte",
         FAULTS_BENCH,
+        SMALL_RIG,
     ),
     Mutation(
         "a silent core is awaited for ever",
@@ -94,6 +99,7 @@ MUTATIONS = (
         ".PROTECT(CAMERA)",
         ".PROTECT(0)",
         "software_takes_one_bus_over",
+        design=SMALL_RIG,
     ),
     Mutation(
         "the controller ignores stretching",
