@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from edgepinn.api.overlays import overlay
     from edgepinn.api.recordings import convert, view
     from edgepinn.api.thermal import calibrate, fuse, plan
+    from edgepinn.api.tracking import track
     from edgepinn.model import check_file as check
     from edgepinn.model import load_model, parse_model
     from edgepinn.run.fitted import Run
@@ -64,6 +65,7 @@ __all__ = [
     "quantize",
     "record",
     "selftest",
+    "track",
     "view",
 ]
 
@@ -73,6 +75,7 @@ _HOMES = {
     **{name: f"api.thermal:{name}" for name in ("calibrate", "fuse", "plan")},
     "compile": "api.compiling:compile",
     "control": "api.controlling:control",
+    "track": "api.tracking:track",
     "overlay": "api.overlays:overlay",
     **{name: f"api.boards:{name}" for name in ("open_board", "record", "selftest")},
     **{name: f"model:{name}" for name in ("load_model", "parse_model")},

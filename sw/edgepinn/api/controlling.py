@@ -11,7 +11,7 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from edgepinn import folder
-from edgepinn.api.arguments import Place, Value
+from edgepinn.api.arguments import Place, Value, in_si, place_of
 from edgepinn.api.boards import open_board
 from edgepinn.controlling.controller import Controller
 from edgepinn.controlling.estimation import load_sensing
@@ -66,7 +66,7 @@ def control(
         from edgepinn.report.control import MARK, render_control
 
         check_output(Path(report), MARK)
-    place = _place(run)
+    place = place_of(run)
     deployment = load_deployment(place)
     stated = read_goal_file(place) if goal is None else _read_goal(place, goal)
     aim = in_order(_retargeted(stated, targets or {}), deployment)
@@ -119,14 +119,6 @@ def _check_request(
         )
 
 
-def _place(run: "Run | Place") -> Path:
-    if isinstance(run, str | os.PathLike):
-        return folder.open_run(run)
-    from edgepinn.api.fitting import folder_of
-
-    return folder_of(run)
-
-
 def _read_goal(place: Path, file: Place) -> Goal:
     from edgepinn.model.loading import load_goal
     from edgepinn.run.storage import load_run
@@ -143,21 +135,11 @@ def _retargeted(goal: Goal, values: Mapping[str, Value]) -> Goal:
             raise ControlError(f"--target {name}: name one of {', '.join(t.quantity.label for t in targets)}")
         try:
             targets[found[0]] = replace(
-                targets[found[0]], value=_in_si(value, targets[found[0]].quantity.unit)
+                targets[found[0]], value=in_si(value, targets[found[0]].quantity.unit)
             )
         except (ValueError, ModelError) as error:
             raise ControlError(f"--target {name}={value}: {error}") from None
     return replace(goal, targets=tuple(targets))
-
-
-def _in_si(value: Value, unit: str) -> float:
-    """A bare number needs no table of units, which the board lacks."""
-    try:
-        return float(value)
-    except ValueError:
-        from edgepinn.model.units import to_si
-
-        return to_si(value, unit)
 
 
 def _simulate(

@@ -14,6 +14,7 @@ from edgepinn.api.arguments import Place, Value
 from edgepinn.arrays import Floats, Mask
 from edgepinn.controlling.estimation import SENSING_FILE, save_sensing
 from edgepinn.controlling.goal_file import GOAL_FILE, save_goal
+from edgepinn.controlling.tracking.cameras import SIGHT_FILE
 from edgepinn.data import VideoOptions, read_fields, read_measurements, read_points, write_table
 from edgepinn.data.measurements import Measurements
 from edgepinn.errors import DataError, RunError
@@ -41,8 +42,8 @@ if TYPE_CHECKING:
     import pandas
 
 PAGE = "report.html"
-OWN_FILES = (PAGE, BUILD_FILE, GOAL_FILE, SENSING_FILE, *storage.FILES, *runtime.FILES)
-DERIVED = (*runtime.FILES, SENSING_FILE, RTL_FOLDER)
+OWN_FILES = (PAGE, BUILD_FILE, GOAL_FILE, SENSING_FILE, SIGHT_FILE, *storage.FILES, *runtime.FILES)
+DERIVED = (*runtime.FILES, SENSING_FILE, SIGHT_FILE, RTL_FOLDER)
 """What holds weights, and so goes with them. The build's description stays, so that a refit can keep to it."""
 
 

@@ -20,6 +20,7 @@ _LAG = 4  # samples; over these the fastest turn that the gyroscope follows is s
 _STILL = math.radians(0.15)
 _LEVEL = math.radians(5)  # a pivot tilted by this lengthens the fitted pendulum by 0.4%
 _LONGEST_BRIDGE = 0.3  # s
+_UP = np.array([0.0, 0.0, 1.0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +29,16 @@ class Swing:
     angles: Floats  # rad from hanging, counting whole turns
     rates: Floats  # rad/s, by the gyroscope
     axis: Floats  # a unit vector in the sensor's frame, its largest part positive
+    hanging: complex  # the direction of gravity about the axis, at rest
     rejected: int  # samples that were misread, or whose quaternion's norm is not 1
     calibration: tuple[int, ...]  # the usual status of the system, gyroscope, accelerometer and magnetometer
     warnings: tuple[str, ...]
+
+    def follow(self, samples: ImuSamples) -> tuple[Ints, Floats]:
+        """The stamps and the angles, within half a turn, of further samples from the same mounting."""
+        motion = decode(samples)
+        phases = _phases(quaternions.into(motion.quaternions[motion.valid], _UP), self.axis)
+        return motion.stamps[motion.valid], np.angle(phases * self.hanging.conjugate())
 
     def line(self) -> str:
         axis = ", ".join(f"{part:.3f}" for part in self.axis)
@@ -48,12 +56,15 @@ def find_swing(samples: ImuSamples) -> Swing:
             "check that the BNO055 is wired and passes the self-test"
         )
     stamps, attitudes = motion.stamps[valid], motion.quaternions[valid]
-    up = quaternions.into(attitudes, np.array([0.0, 0.0, 1.0]))
+    up = quaternions.into(attitudes, _UP)
     moved = np.linalg.norm(up[_LAG:] - up[:-_LAG], axis=1) ** 2
     weights = np.minimum(moved, np.quantile(moved, 0.99)) + 1e-30  # so that a spike counts for little
     still = np.linalg.norm(up.std(axis=0)) < _STILL
     axis = _level_axis(up[0]) if still else _axis(attitudes, weights)
-    angles = _angles(stamps * MICROSECOND, up, axis, weights)
+    phases = _phases(up, axis)
+    # A pendulum is fastest where it hangs, even one that lingers at the top.
+    hanging = complex(weights @ phases[_LAG // 2 : -_LAG // 2])
+    angles = _angles(stamps * MICROSECOND, phases, hanging)
     calibration = tuple(int(level) for level in np.median(motion.calibration[valid], axis=0))
     rejected = len(samples) - len(stamps)
     warnings = ["The IMU's tilt hardly changed: it did not swing."] if still else _doubts(up @ axis, angles)
@@ -66,7 +77,9 @@ def find_swing(samples: ImuSamples) -> Swing:
             f"The IMU was not calibrated (gyroscope {calibration[1]} and accelerometer {calibration[2]}, of 3). "
             "Before recording, rest it for a few seconds on each of several faces."
         )
-    return Swing(stamps, angles, motion.gyro[valid] @ axis, axis, rejected, calibration, tuple(warnings))
+    return Swing(
+        stamps, angles, motion.gyro[valid] @ axis, axis, hanging, rejected, calibration, tuple(warnings)
+    )
 
 
 def _axis(attitudes: Floats, weights: Floats) -> Floats:
@@ -83,12 +96,13 @@ def _level_axis(direction: Floats) -> Floats:
     return across / np.linalg.norm(across)
 
 
-def _angles(times: Floats, up: Floats, axis: Floats, weights: Floats) -> Floats:
+def _phases(up: Floats, axis: Floats) -> np.ndarray:
     first = _level_axis(axis)
     # Seen from the sensor, gravity turns the other way.
-    phases = up @ first - 1j * (up @ np.cross(axis, first))
-    # A pendulum is fastest where it hangs, even one that lingers at the top.
-    hanging = weights @ phases[_LAG // 2 : -_LAG // 2]
+    return up @ first - 1j * (up @ np.cross(axis, first))
+
+
+def _angles(times: Floats, phases: np.ndarray, hanging: complex) -> Floats:
     wrapped = np.angle(phases * hanging.conjugate())
     steps, durations = np.angle(phases[1:] * phases[:-1].conjugate()), np.diff(times)
     gaps = durations > 3 * abs(np.median(durations))

@@ -1,6 +1,6 @@
 """From noisy, late or missing samples to the present state, a forecast with a band, and an alarm."""
 
-from edgepinn.controlling.estimation.estimator import Estimate, Estimator
+from edgepinn.controlling.estimation.estimator import Estimate, Estimator, Forecast
 from edgepinn.controlling.estimation.sensing import (
     SENSING_FILE,
     Channels,
@@ -15,6 +15,7 @@ __all__ = [
     "Channels",
     "Estimate",
     "Estimator",
+    "Forecast",
     "Sensing",
     "Sensor",
     "load_sensing",

@@ -40,10 +40,10 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    """A row for each start. The 95% bands reach a margin to either side; a reading's includes its noise."""
+    """A row for each start. A reading's 95% band reaches its margin to either side, and includes its noise."""
 
     states: Floats
-    state_margins: Floats
+    covariances: Floats
     readings: Floats
     reading_margins: Floats
 
@@ -118,11 +118,11 @@ class Estimator:
             raise DataError(f"cannot forecast {ahead:g} s ahead; give a time from 0 to {furthest:.4g} s")
         beliefs = [(start.belief.mean, start.belief.covariances, start.belief.controls) for start in starts]
         means, covariances, controls = map(np.array, zip(*beliefs, strict=True))
-        means, covariances = process.advance(means, covariances, controls, ahead)
+        means, covariances, _ = process.advance(means, covariances, controls, ahead)
         matrix, spread = self.filter.matrix, covariances[:, 0]
         return Forecast(
             means[:, process.states],
-            NORMAL_95 * np.sqrt(np.abs(np.einsum("bii->bi", spread)[:, process.states])),
+            spread[:, process.states, process.states],
             means @ matrix.T + channels.offset,
             NORMAL_95 * np.sqrt((matrix @ spread * matrix).sum(axis=-1) + channels.noise**2),
         )

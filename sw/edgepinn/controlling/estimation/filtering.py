@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edgepinn.arrays import Floats
-from edgepinn.controlling.estimation.process import Process
+from edgepinn.controlling.estimation.process import Leg, Process
 from edgepinn.controlling.estimation.sensing import Channels, Sensing
 
 GATE = 5.0
@@ -39,6 +39,7 @@ class Belief:
     spikes: int = 0
     lost: float = -math.inf
     """When the readings last jumped away for good."""
+    leg: Leg | None = None
 
 
 class Filter:
@@ -61,11 +62,13 @@ class Filter:
         return Belief(time, mean, variances[..., None] * np.eye(len(mean)), controls)
 
     def predict(self, belief: Belief, time: float) -> Belief:
+        if time == belief.time:
+            return belief
         if time - belief.time > LONGEST_GAP * self.process.longest_step:
             return self._restarted(belief, time)
         batch = belief.mean[None], belief.covariances[None], belief.controls[None]
-        mean, covariances = self.process.advance(*batch, time - belief.time)
-        return replace(belief, time=time, mean=mean[0], covariances=covariances[0])
+        mean, covariances, leg = self.process.advance(*batch, time - belief.time, belief.leg)
+        return replace(belief, time=time, mean=mean[0], covariances=covariances[0], leg=leg)
 
     def misses(self, readings: Floats, expected: Floats) -> Floats:
         """`readings - expected`, the short way round."""
@@ -88,9 +91,8 @@ class Filter:
         misfit = belief.misfit + weight * (float(np.mean(np.minimum(scores, GATE) ** 2)) - belief.misfit)
         mean, covariances = self._corrected(belief, matrix[kept], noise[kept], misses[kept])
         spikes = belief.spikes + int((~kept).sum())
-        return Belief(
-            belief.time, mean, covariances, belief.controls, belief.time, misfit, doubted, spikes, belief.lost
-        )
+        belief = replace(belief, read=belief.time, misfit=misfit, doubted=doubted, spikes=spikes)
+        return replace(belief, mean=mean, covariances=covariances)
 
     def _corrected(
         self, belief: Belief, matrix: Floats, noise: Floats, misses: Floats
@@ -104,4 +106,4 @@ class Filter:
 
     def _restarted(self, belief: Belief, time: float) -> Belief:
         fresh = self.start(time, belief.controls)
-        return replace(belief, time=time, mean=fresh.mean, covariances=fresh.covariances)
+        return replace(belief, time=time, mean=fresh.mean, covariances=fresh.covariances, leg=None)

@@ -7,9 +7,13 @@
 
 All but the states are slow Gauss-Markov processes. The slopes are central differences over a good part of
 each range, since a rounded network is a staircase up close, and all their rows go in one exchange.
+
+A predictor is trained for its error over a step, so its rate is poor over a very short one. Short steps are
+therefore corrected by what they miss along a `Leg`: one long step from a recent state, taken a piece at a time.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +26,18 @@ STENCIL = 0.05
 # Standard deviations: of what is plausible at all, and of the change in one period.
 SHARE = 0.05, 0.01
 UNKNOWN_INPUT = 1.0, 1.0
-ZERO = 0.02, 1e-4
-"""Of half the sensor's range."""
+ZERO = 0.02, 0.5
+"""Of half the sensor's range, and of its noise."""
+
+
+class Leg(NamedTuple):
+    """For each belief of a batch."""
+
+    start: Floats
+    """The states and the inputs."""
+    end: Floats
+    """Where the predictor takes those states in `elapsed` seconds."""
+    elapsed: float
 
 
 class Process:
@@ -37,57 +51,58 @@ class Process:
     ) -> None:
         self.deployment, self._evaluate, self.unknown = deployment, evaluate, unknown
         ports = (*deployment.states, *deployment.controls)
-        self.lower, self.upper = np.array([(port.lower, port.upper) for port in ports]).T
-        self.centre, self.half = (self.lower + self.upper) / 2, (self.upper - self.lower) / 2
+        lower, upper = np.array([(port.lower, port.upper) for port in ports]).T
+        self.centre, self.half = (lower + upper) / 2, (upper - lower) / 2
         count, equations = len(deployment.states), len(sensing.equations)
         self.states, self.shares = slice(count), slice(count, count + equations)
         self.excesses = slice(self.shares.stop, self.shares.stop + len(unknown))
         self.longest_step = deployment.inputs[-1].upper
         self._governed = np.array([[k in states for states in sensing.equations] for k in range(count)])
         self._held = [port.fitted for port in deployment.parameters]
-        self._free = np.where(deployment.periodic[: len(ports)], np.inf, 0.0)
-        self._reach = STENCIL * self.half
+        free = np.where(deployment.periodic[: len(ports)], np.inf, 0.0)
+        self._least, self._most, reach = lower - free, upper + free, np.diag(STENCIL * self.half)
+        self._stencil = np.vstack([np.zeros((3, len(ports))), reach, -reach])
+        """The first three rows are for the point, and for the leg's end and start."""
 
-        spans = (np.abs(channels.matrix) @ self.half[:count])[channels.wanders]
-        slow = [
-            *[SHARE] * equations,
-            *(UNKNOWN_INPUT if u else SHARE for u in unknown),
-            *np.outer(spans, ZERO),
-        ]
+        spans = np.abs(channels.matrix) @ self.half[:count]
+        zeros = np.column_stack([spans, channels.noise])[channels.wanders] * ZERO
+        slow = [*[SHARE] * equations, *(UNKNOWN_INPUT if u else SHARE for u in unknown), *zeros]
         plausible, change = np.array(slow).T
         self.spread: Floats = np.r_[self.half[:count], plausible]
         """With nothing measured."""
         self._fading = np.r_[np.zeros(count), (change / plausible) ** 2 / (2 * sensing.period)]
         self._density = np.r_[np.square(sensing.disturbance), change**2 / sensing.period]
-        faults = np.r_[np.zeros(count), np.ones(equations), ~unknown, np.zeros(len(spans))]
-        self.faults = np.flatnonzero(faults)
+        faults = np.r_[np.zeros(count), np.ones(equations), ~unknown, np.zeros(len(zeros))]
+        self.faults = np.flatnonzero(faults).tolist()
         """What stays at zero while the physics holds."""
         self.allowed: Floats = np.array([np.ones(len(faults)), 1 - faults])
         """Which noises each of the two covariances admits: all, and all but the faults."""
 
     def advance(
-        self, mean: Floats, covariances: Floats, controls: Floats, span: float
-    ) -> tuple[Floats, Floats]:
+        self, mean: Floats, covariances: Floats, controls: Floats, span: float, leg: Leg | None = None
+    ) -> tuple[Floats, Floats, Leg | None]:
         """Of a batch: (beliefs, size), (beliefs, 2, size, size) and (beliefs, controls)."""
         steps = math.ceil(span / self.longest_step - 1e-6)
         for _ in range(steps):
-            mean, slopes = self._step(mean, controls, min(span / steps, self.longest_step))
+            mean, slopes, leg = self._step(mean, controls, min(span / steps, self.longest_step), leg)
             noise = self.allowed[..., None] * np.diag(self._density * span / (2 * steps))
             covariances = slopes[:, None] @ (covariances + noise) @ slopes[:, None].swapaxes(-1, -2) + noise
             # Left alone, an unstable motion's would overflow.
             shrink = np.maximum(np.sqrt(np.einsum("bii->bi", covariances[:, 0])) / (2 * self.spread), 1.0)
             covariances = covariances / (shrink[:, :, None] * shrink[:, None, :])[:, None]
-        return mean, covariances
+        return mean, covariances, leg
 
     def inputs(self, mean: Floats, controls: Floats) -> Floats:
         """As given, or as estimated."""
         centre, half = self.centre[self.states.stop :], self.half[self.states.stop :]
         return np.where(self.unknown, centre + half * mean[..., self.excesses], controls)
 
-    def _step(self, mean: Floats, controls: Floats, dt: float) -> tuple[Floats, Floats]:
+    def _step(self, mean: Floats, controls: Floats, dt: float, leg: Leg | None) -> tuple[Floats, Floats, Leg]:
         states, count = self.states, self.states.stop
-        held = np.where(self.unknown, self.centre[count:], controls)
-        change, slopes = self._linearised(np.hstack([mean[:, states], held]), dt)
+        points = np.concatenate([mean[:, states], np.where(self.unknown, self.centre[count:], controls)], 1)
+        if not leg or leg.elapsed + dt > self.longest_step or (leg.start != points)[:, count:].any():
+            leg = Leg(points, points[:, states], 0.0)
+        change, slopes, leg = self._linearised(points, dt, leg)
         gain = 1 + mean[:, self.shares] @ self._governed.T
         push = slopes[..., count:] * np.where(self.unknown, self.half[count:], controls)[:, None]
         decay = np.exp(-self._fading * dt)
@@ -97,22 +112,31 @@ class Process:
         jacobian[:, states, states] += gain[..., None] * slopes[..., :count]
         jacobian[:, states, self.shares] = change[..., None] * self._governed
         jacobian[:, states, self.excesses] = push
-        return moved, jacobian
+        return moved, jacobian, leg
 
-    def _linearised(self, points: Floats, dt: float) -> tuple[Floats, Floats]:
-        """The states' change, and its slopes by the states and the inputs. Beyond the range, the edge's."""
-        deployment, size, count = self.deployment, points.shape[1], self.states.stop
-        asked = self.longest_step if deployment.trunk else dt  # An operator knows one step only.
-        rows = np.empty((len(points), 1 + 2 * size, len(deployment.inputs)))
-        rows[..., size:] = [*self._held, asked]
-        lower, upper, axes = self.lower - self._free, self.upper + self._free, np.arange(size)
-        rows[..., :size] = inside = np.minimum(np.maximum(points, lower), upper)[:, None]
-        rows[:, 1 + axes, axes] = above = np.minimum(inside[:, 0] + self._reach, upper)
-        rows[:, 1 + size + axes, axes] = below = np.maximum(inside[:, 0] - self._reach, lower)
+    def _linearised(self, points: Floats, dt: float, leg: Leg) -> tuple[Floats, Floats, Leg]:
+        """The states' change, its slopes by the states and the inputs, and the leg taken further."""
+        size, count = points.shape[1], self.states.stop
+        rows = points[:, None] + self._stencil
+        rows[:, 1, :count], rows[:, 2] = leg.end, leg.start
+        rows = np.minimum(np.maximum(rows, self._least), self._most)
+        times = np.full((len(self._stencil), 1), dt)
+        times[2] += leg.elapsed
+        changes = self._changes(rows, times)
+        end = leg.start[:, :count] + changes[:, 2]
+        above, below = slice(3, 3 + size), slice(3 + size, None)
+        # Beyond the range both points lie on its edge.
+        apart = np.maximum((rows[:, above] - rows[:, below]).diagonal(0, 1, 2), STENCIL * self.half)
+        slopes = (changes[:, above] - changes[:, below]).swapaxes(1, 2) / apart[:, None]
+        return changes[:, 0] + (end - leg.end - changes[:, 1]), slopes, Leg(leg.start, end, leg.elapsed + dt)
+
+    def _changes(self, points: Floats, times: Floats) -> Floats:
+        """From (beliefs, rows, states and inputs) and (rows, 1). An operator's one step is scaled to the time."""
+        deployment, size, count = self.deployment, points.shape[-1], self.states.stop
+        asked = self.longest_step if deployment.trunk else times
+        rows = np.empty((*points.shape[:2], len(deployment.inputs)))
+        rows[..., :size], rows[..., size:-1], rows[..., -1:] = points, self._held, asked
         flat = rows.reshape(-1, rows.shape[-1])
         # The predictor adds its change to the state as float32 holds it.
-        changes = deployment.difference(
-            self._evaluate(flat)[0].astype(np.float64), flat[:, :count].astype(np.float32)
-        ).reshape(len(points), -1, count) * (dt / asked)
-        slopes = (changes[:, 1 : 1 + size] - changes[:, 1 + size :]) / (above - below)[..., None]
-        return changes[:, 0], slopes.swapaxes(1, 2)
+        after, before = self._evaluate(flat)[0].astype(np.float64), flat[:, :count].astype(np.float32)
+        return deployment.difference(after, before).reshape(len(points), -1, count) * (times / asked)

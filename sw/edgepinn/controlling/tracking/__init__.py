@@ -1,0 +1,1 @@
+"""Following a system with no controller: feeds of samples, and the table of estimates and forecasts."""
