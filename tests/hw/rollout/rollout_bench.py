@@ -76,9 +76,9 @@ def small(seed):
 @bounded
 async def the_pendulums_plans_are_exact(dut):
     """Hanging, through the wrap at the top, and at the edge of the speed's range. It leaves the cycles in RUN."""
-    host = await Host.planning(dut, SWING_UP)
+    host = await Host.planning(dut, replace(SWING_UP, dt=min(SWING_UP.dt, DEPLOYMENT.inputs[-1].upper)))
     nominal = np.zeros((SWING_UP.horizon, 1))
-    for seed, state in enumerate(([0, 0], [3.1, 1], [-2, 15.9])):
+    for seed, state in enumerate(([0, 0], [3.1, 1], [-2, DEPLOYMENT.states[1].upper])):
         plan = await host.check(state, nominal, seed)
         nominal = plan.commands
     assert plan.breaches

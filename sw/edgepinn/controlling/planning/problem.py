@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 
@@ -73,6 +74,8 @@ class Problem:
         ):
             if not least <= value <= most:
                 raise ControlError(f"{what} must be from {least:g} to {most:g}, not {value:g}")
+        if not all(isinstance(count, Integral) for count in (self.horizon, self.rollouts)):
+            raise ControlError("the horizon and the number of rollouts must be whole numbers")
         if not len(self.lower) == len(self.upper) == len(controls):
             raise ControlError(f"give two limits for each of {', '.join(port.name for port in controls)}")
         for port, lower, upper in zip(controls, self.lower, self.upper, strict=True):

@@ -20,6 +20,7 @@ class Predictor:
         if max(network.accumulator_bits) > _DOUBLE_BITS:
             raise ControlError(f"the network's sums need over {_DOUBLE_BITS} bits; quantize with fewer")
         self._input_bits = network.input_bits
+        self._buffers: list[tuple[Floats, Ints]] = []  # Fresh pages for each step would double a plan's time.
         self._layers = []
         for layer in network.layers:
             scale = 2.0 ** -(layer.shifts[:, None] if layer.table else rate_drop(network))
@@ -28,13 +29,16 @@ class Predictor:
 
     def __call__(self, words: Ints) -> Ints:
         x: Floats = operands(words, self._input_bits).astype(np.float64)
-        for weights, bias, table, values in self._layers:
-            x = weights @ x
+        if not self._buffers or self._buffers[0][0].shape[1] != x.shape[1]:
+            shapes = [(len(weights), x.shape[1]) for weights, *_ in self._layers]
+            self._buffers = [(np.empty(shape), np.empty(shape, np.int64)) for shape in shapes]
+        for (weights, bias, table, values), (floats, sums) in zip(self._layers, self._buffers, strict=True):
+            x = np.matmul(weights, x, out=floats)
             x += bias
-            sums = np.floor(x, out=x).astype(np.int64)
+            sums[:] = np.floor(x, out=x)
             if table:
-                x = values.take(table.address(sums), out=x, mode="wrap")
-        return sums
+                values.take(table.address(sums).astype(np.intp, copy=False), out=x, mode="clip")
+        return sums.copy()
 
 
 def operands(words: Ints, bits: int) -> Ints:
@@ -65,4 +69,4 @@ def _terms(costing: Costing, words: Ints, last: bool) -> tuple[Ints, Mask]:
     term = signed((sums >> engine.COEFFICIENT_FRACTION) + costing.bias[:, None], engine.WORD_BITS)
     weighted = term * (costing.last_root if last else costing.root)[:, None] >> (engine.WORD_BITS - 1)
     beyond = (term < costing.floor[:, None]) | (term > costing.ceiling[:, None])
-    return (weighted * weighted >> engine.SQUARE_DROP).sum(axis=0), beyond.any(axis=0)
+    return (weighted * weighted >> engine.SQUARE_DROP).sum(axis=0), np.logical_or.reduce(beyond)

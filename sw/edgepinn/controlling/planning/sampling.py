@@ -17,7 +17,8 @@ from edgepinn.runtime.engine import ELITE, ROUNDS, WORD_BITS
 Score = Callable[[Ints], Ints]
 """From commands (horizon, controls, rollouts) to each rollout's cost."""
 
-_Halves = NDArray[np.uint16]
+_Halves = NDArray[np.integer]
+"""Of type uint16, whose sums and shifts wrap."""
 _LEVEL_BITS = 6
 
 
