@@ -27,12 +27,12 @@ def render_control(outcome: Outcome, backend: str) -> str:
 
 
 def _series(
-    named: tuple[str, str], role: str, band: tuple[float, float], turn: float, values: Floats
+    named: tuple[str, str], role: str, band: tuple[float, ...], turn: float, values: Floats
 ) -> dict[str, Any]:
-    """As `replay.js` takes it. An angle is drawn without jumps, and ends nearest its band."""
+    """As `replay.js` takes it. An angle is drawn without jumps, and its band on the turn where it ends."""
     if turn and len(values):
-        unwound = np.unwrap(values, period=turn)
-        values = unwound - (unwound[-1] - values[-1])
+        unwound = np.unwrap(values, period=turn) - turn * np.rint(values[0] / turn)
+        values, band = unwound, tuple(end + unwound[-1] - values[-1] for end in band)
     return {
         "name": named[0],
         "unit": unit(named[1]),
