@@ -228,6 +228,8 @@ def infer(
     if (backend == "board") != (board is not None):
         raise RunError("--backend board and --board go together; give both, as in --board sim, or neither")
     place = folder_of(run)
+    if backend in ("float", "onnx") and folder.imported_from(place):
+        raise RunError(f"{place} was compiled from a QONNX file; choose the back end integer, rtl or board")
     deployment = runtime.load_deployment(place)
     if dt is not None and not deployment.is_predictor:
         raise DataError(f"{deployment.name} is a field, which takes no step; leave out --dt")
@@ -249,7 +251,7 @@ def infer(
     trunk, ports = deployment.trunk, deployment.inputs
     usual: dict[str, Any] = {port.name: port.fitted for port in deployment.parameters}
     usual |= {"dt": ports[-1].upper} if trunk else {}
-    fixed = {} if dt is None else {"dt": to_si(dt, "s")}
+    fixed: dict[str, Any] = {} if dt is None else {"dt": to_si(dt, "s")}
     optional = quantities([port for port in ports if port.name in usual and port.name not in fixed])
     if trunk and not read_points(inputs, [], quantities(deployment.states)).values:
         optional += [Quantity(*field) for field in trunk.fields]

@@ -41,10 +41,7 @@ class ScaledPlant:
     @property
     def roams(self) -> bool:
         """Whether it must serve motions unlike the record's."""
-        return (
-            any(q.name in self.plant.ranges for q in self.plant.states + self.plant.inputs)
-            or self.periodic.any()
-        )
+        return bool(self.periodic.any() or np.isfinite(stated_ends(self.plant)).any())
 
     @property
     def period(self) -> float:

@@ -15,7 +15,7 @@ from edgepinn.fitting.pde.solution import FieldSolution
 from edgepinn.fitting.pde.system import Formula, Pde
 from edgepinn.model.configuration import Range
 from edgepinn.model.definition import Input, Model
-from edgepinn.model.varying import vary
+from edgepinn.model.varying import Varied, vary
 from edgepinn.quantization.operators.sources import Shape, face_of, given, leaders, source_shape
 from edgepinn.quantization.operators.spectral import Face, Spectral
 from edgepinn.quantization.ranges import with_margins
@@ -58,28 +58,38 @@ class Evolution:
         self._conditions = [(law.formula, face_of(solution, law)) for law in pde.laws if law.axis]
         _check_conditions(model, self._rates, self._conditions)
 
-        times, points = bounds[0, 0] + self.duration * np.linspace(0, 1, SNAPSHOTS), self.grid.points()
+        fields = self._snapshots()
+        ports, count = self._ports(varied, fields), len(fields)
+        self.fields, self.inputs = ports[:count], ports[count:]
+        lower, upper = np.array([(port.lower, port.upper) for port in ports]).T
+        self.centre, self.half = (upper + lower) / 2, (upper - lower) / 2
+        scaled = (fields.T - self.centre[:count]) / self.half[:count]
+        self.recorded: Floats = self.grid.coefficients(scaled.transpose(1, 2, 0)).reshape(SNAPSHOTS, -1)
+        """The fitted solution, through the record."""
+
+    def _snapshots(self) -> Floats:
+        """(fields, snapshots, nodes), in SI."""
+        start, end = self._solution.domain.bounds[0]
+        times, points = np.linspace(start, end, SNAPSHOTS), self.grid.points()
         rows = np.column_stack([np.repeat(times, len(points)), np.tile(points, (SNAPSHOTS, 1))])
-        fields = solution.surface().evaluate(rows).reshape(SNAPSHOTS, len(points), -1).transpose(2, 0, 1)
+        return self._solution.surface().evaluate(rows).reshape(SNAPSHOTS, len(points), -1).transpose(2, 0, 1)
+
+    def _ports(self, varied: Varied, fields: Floats) -> tuple[InputPort, ...]:
+        """The fields and then the inputs, each over its stated range or else the visited one."""
         visited = [
             *fields,
-            *(series.values for series in solution.drive.inputs),
+            *(series.values for series in self._solution.drive.inputs),
             *(np.r_[0, 1, np.quantile(shape.course, [0.1, 0.9])] for shape in self.sources.values()),
             *varied.fitted.values(),
         ]
         ends = with_margins(np.array([(np.min(seen), np.max(seen)) for seen in visited]).T).T.tolist()
-        ports = [
-            InputPort(q.name, q.unit, *varied.ranges.get(q.name, seen), fitted=varied.fitted.get(q.name))
-            for q, seen in zip((*model.fields, *varied.model.inputs), ends, strict=True)
-            if self._leaders.get(q.name, q.name) == q.name
-        ]
-        self.fields, self.inputs = tuple(ports[: len(fields)]), tuple(ports[len(fields) :])
-        self.centre, self.half = np.array(
-            [((p.upper + p.lower) / 2, (p.upper - p.lower) / 2) for p in ports]
-        ).T
-        scaled = (fields.T - self.centre[: len(fields)]) / self.half[: len(fields)]
-        self.recorded: Floats = self.grid.coefficients(scaled.transpose(1, 2, 0)).reshape(SNAPSHOTS, -1)
-        """The fitted solution, through the record."""
+        ports = []
+        for quantity, seen in zip((*varied.model.fields, *varied.model.inputs), ends, strict=True):
+            name = quantity.name
+            if self._leaders.get(name, name) == name:
+                lower, upper = varied.ranges.get(name, seen)
+                ports.append(InputPort(name, quantity.unit, lower, upper, fitted=varied.fitted.get(name)))
+        return tuple(ports)
 
     @property
     def size(self) -> int:

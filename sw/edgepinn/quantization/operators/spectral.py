@@ -7,7 +7,7 @@ from functools import cache, reduce
 import numpy as np
 from numpy.polynomial import legendre
 
-from edgepinn.arrays import Floats
+from edgepinn.arrays import Floats, Ints
 from edgepinn.model.definition import Variable
 
 OVERSAMPLING = 1.5
@@ -79,9 +79,9 @@ class Spectral:
         return int(np.prod([line.terms for line in self.lines]))
 
     @property
-    def degrees(self) -> Floats:
+    def degrees(self) -> Ints:
         """(variables, size): each term's place in the order along each variable."""
-        return np.indices([line.terms for line in self.lines]).reshape(len(self.lines), -1)
+        return np.indices([line.terms for line in self.lines], np.int64).reshape(len(self.lines), -1)
 
     @property
     def weights(self) -> Floats:
