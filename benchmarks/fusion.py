@@ -139,20 +139,31 @@ def long_recording(folder: Path) -> Rows:
         yield row | {"met": seconds <= LONG_SECONDS / 30 and gigabytes < 1}
 
 
+def _announced(row: dict[str, Any]) -> dict[str, Any]:
+    print(
+        "...",
+        *(
+            f"{key}={value:.3g}" if isinstance(value, float) else f"{key}={value}"
+            for key, value in row.items()
+        ),
+    )
+    return row
+
+
 def main() -> None:
     results = Results("fusion")
     sections = {
+        "rigs": ("Ten simulated rigs", ten_rigs),
         "long": ("Fifteen simulated minutes of five cameras at 32 Hz", long_recording),
         "clocks": ("Simulated boards up to 6 s apart, drifting by up to 0.3%", clocks),
         "flir": ("Views warped from real FLIR frames", flir),
-        "rigs": ("Ten simulated rigs", ten_rigs),
     }
     if not DATA.is_dir():
         print(f"Skipping the FLIR frames: {DATA} is absent.")
         del sections["flir"]
     with tempfile.TemporaryDirectory() as folder:
         for key, (title, rows) in sections.items():
-            results.section(key, title, list(rows(Path(folder))))
+            results.section(key, title, list(map(_announced, rows(Path(folder)))))
     ten, fuse = results.content["rigs"], results.content["long"][-1]
     results.write(
         alignment_rms_pixels=max(row["alignment_pixels"] for row in ten),

@@ -11,7 +11,16 @@ from markupsafe import Markup
 
 from edgepinn.report import notation
 
-SCRIPTS = ("axes.js", "samples.js", "drawing.js", "plots.js", "charts.js", "painting.js", "pictures.js", "replay.js")
+SCRIPTS = (
+    "axes.js",
+    "samples.js",
+    "drawing.js",
+    "plots.js",
+    "charts.js",
+    "painting.js",
+    "pictures.js",
+    "replay.js",
+)
 
 
 def render_page(template: str, **content: Any) -> str:

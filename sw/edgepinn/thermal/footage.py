@@ -70,24 +70,24 @@ class Part:
 
     def resample(self, ticks: Floats) -> tuple[Floats, Floats]:
         """The values at two or more ticks, and their variances over one reading's, which are 0 in a gap."""
-        edges = np.interp(np.arange(len(ticks) + 1), np.arange(len(ticks) + 2) - 0.5, _extended(ticks))
-        first, last = np.searchsorted(self.times, edges[[0, -1]])
+        # A spare tick on each side takes the next reading beyond, which the first and the last may need.
+        spaced = np.pad(ticks, 1, "reflect", reflect_type="odd")
+        edges = np.r_[-np.inf, (spaced[1:] + spaced[:-1]) / 2, np.inf]
+        first, last = np.clip(
+            np.searchsorted(self.times, edges[[1, -2]]) + np.array([-1, 1]), 0, len(self.times)
+        )
         values = np.zeros((len(ticks), len(self.pixels)), np.float32)
-        if first == last:
-            return values, np.zeros(len(ticks))
-        weights = _weights(self.times[first:last], ticks, edges, self.period).astype(np.float32).tocsc()
+        weights = (
+            _weights(self.times[first:last], spaced, edges, self.period)[1:-1].astype(np.float32).tocsc()
+        )
         length = chunk_length(len(self.pixels))
         self._file.seek(int(first) * values[0].nbytes)
         for start in range(0, last - first, length):
             some = weights[:, start : start + length]
             stored = np.frombuffer(self._file.read(some.shape[1] * values[0].nbytes), np.float32)
-            rows = slice(some.indices.min(), some.indices.max() + 1)
+            rows = np.unique(some.indices)
             values[rows] += some[rows] @ stored.reshape(some.shape[1], -1)
         return values, weights.power(2).sum(axis=1)
-
-
-def _extended(ticks: Floats) -> Floats:
-    return np.pad(ticks, 1, "reflect", reflect_type="odd")
 
 
 def _weights(times: Floats, ticks: Floats, edges: Floats, period: float) -> scipy.sparse.csr_array:

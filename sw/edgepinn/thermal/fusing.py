@@ -26,7 +26,6 @@ from edgepinn.thermal.uncertainty import Uncertainty
 _MOVED = 0.5  # pixels
 _LOOSE = 0.1  # s, for a clock
 _BLOCK_VALUES = 2**20  # of one camera
-_OVERLAP = 4  # ticks, so that no tick is resampled from one side only
 
 
 @dataclass(frozen=True)
@@ -130,7 +129,7 @@ def _check_belongs(sources: Sources, calibration: Calibration) -> None:
 def _moved(survey: Survey, cameras: Mapping[int, Camera], block: Block) -> dict[int, str]:
     """Aligns the cameras afresh, only to see whether the calibration still holds."""
     again = register(
-        survey, {number: camera.view for number, camera in cameras.items()}, block, cameras, iterations=7
+        survey, {number: camera.view for number, camera in cameras.items()}, block, cameras, rough=False
     )
     moved = {}
     for number, camera in cameras.items():
@@ -170,13 +169,10 @@ def _blocks(
     """The ticks at which a camera has a picture, with their temperatures and uncertainties as (cells, ticks)."""
     footage = {number: fusion.survey.footage[number] for number in clocks}
     length = _BLOCK_VALUES // max(len(each.centres) for each in footage.values())
-    for first in range(0, len(ticks), length):
-        progress(f"fusing {first / len(ticks):.0%} of the recording")
-        start = max(first - _OVERLAP, 0)
-        some = ticks[start : first + length + _OVERLAP]
+    for index, some in enumerate(blocks := np.array_split(ticks, len(ticks) // length + 1)):
+        progress(f"fusing {index / len(blocks):.0%} of the recording")
         pictures = {number: each.resample(clocks[number].own(some)) for number, each in footage.items()}
         present = np.array([each.present for each in pictures.values()])
-        present[:, : first - start] = present[:, first - start + length :] = False
         radiances, variances = np.zeros((2, fusion.grid.rows * fusion.grid.columns, len(some)))
         for pattern in np.unique(present[:, (kept := present.any(axis=0))], axis=1).T:
             alike = np.flatnonzero((pattern == present.T).all(axis=1))

@@ -56,16 +56,22 @@ class _Subject:
 
 
 def register(
-    survey: Survey, views: Mapping[int, View], block: Block, typed: Collection[int], iterations: int = 20
+    survey: Survey, views: Mapping[int, View], block: Block, typed: Collection[int], rough: bool = True
 ) -> dict[int, Camera]:
-    """The temperatures come out on the mean scale of the sound cameras. A lost camera has an infinite `error`."""
-    grid = Grid.spaced(block, _CELL * min(view.pitch(block) for view in views.values()), _MOST_CELLS)
+    """The temperatures come out on the mean scale of the sound cameras. A lost camera has an infinite `error`.
+
+    Views that are not `rough` come from a calibration, and get a few iterations only.
+    """
+    cell = _CELL * min(view.pitch(block) for view in views.values())
+    coarse, fine = (Grid.spaced(block, factor * cell, _MOST_CELLS) for factor in (2, 1))
     levels, numbers, sound = first_guess(survey, views, block)
     beliefs = prior_beliefs(numbers, [number in typed for number in views], sound, block)
     held, pinned = anchors(views, typed)
     cameras = {number: Camera(view, np.zeros(3)) for number, view in views.items()}
     trust = {number: np.ones((2, len(survey.noise(number)))) for number in views}
-    for iteration in range(iterations):
+    # The rim of a fine field could turn cold to make up for an outline that is too wide, and a coarse one's cannot.
+    grids = [coarse] * (_HELD * bool(typed) + 4) + [fine] * 14 if rough else [fine] * 7
+    for iteration, grid in enumerate(grids):
         subjects, used = [], []
         for (number, camera), level in zip(cameras.items(), levels, strict=True):
             centres, noise = survey.footage[number].centres, survey.noise(number)
@@ -91,11 +97,16 @@ def register(
         errors = np.sqrt(2 * np.diag(covariance).reshape(numbers.shape)[:, CORNERS].mean(axis=1)) * STRIDES[0]
         for number, subject, own, error in zip(views, subjects, numbers, errors, strict=True):
             camera = subject.with_numbers(own)
-            cameras[number] = replace(camera, error=error if camera.view.is_convex else np.inf)
-        settled = iteration > _HELD and np.abs(steps[:, CORNERS]).max() < _SETTLED
+            cameras[number] = replace(camera, error=error if _is_possible(camera, block) else np.inf)
+        settled = grid is fine and iteration > _HELD and np.abs(steps[:, CORNERS]).max() < _SETTLED
         if settled or any(np.isinf(each.error) for each in cameras.values()):
             break
     return cameras
+
+
+def _is_possible(camera: Camera, block: Block) -> bool:
+    """Sides that shrink the outline by pixels are what a fit resorts to when its model is wrong."""
+    return camera.view.is_convex and camera.thickness > -2 * camera.view.pitch(block)
 
 
 def _normal_equations(
