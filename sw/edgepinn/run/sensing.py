@@ -27,8 +27,10 @@ def sensing_of(solution: Solution | FieldSolution, deployment: Deployment, resul
             for (name, unit), error in zip(deployment.trunk.fields, errors, strict=True)
         )
         # The modes are orthonormal, so a field's error, as a share of its size, is that of all of them.
-        level = float(np.linalg.norm(errors / deployment.trunk.sizes) / np.sqrt(step))
-        return Sensing(sensors, (level,) * count, (tuple(range(count)),), OPERATOR_PERIOD * step)
+        # A field changes little in a step, so the rate's error lasts for a period.
+        level = float(np.linalg.norm(errors / deployment.trunk.sizes) * np.sqrt(OPERATOR_PERIOD / step))
+        # No equation is watched: near rest, any lasting error of a field looks like a rate that is too slow.
+        return Sensing(sensors, (level,) * count, (), OPERATOR_PERIOD * step)
     ode, period = solution.ode, result.fastest_period or OPERATOR_PERIOD * step
     own = len(ode.states)
     unexplained = np.zeros(count)

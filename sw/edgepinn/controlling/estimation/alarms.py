@@ -46,6 +46,4 @@ def _fault(kalman: Filter, place: int) -> str:
     process, deployment = kalman.process, kalman.process.deployment
     if place >= process.excesses.start:
         return f"the effect of {deployment.controls[place - process.excesses.start].name}"
-    if deployment.trunk:
-        return "the field's rate"
     return f"the rate of {deployment.states[kalman.sensing.equations[place - process.shares.start][0]].name}"

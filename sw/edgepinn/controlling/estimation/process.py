@@ -1,6 +1,6 @@
 """How the estimated quantities move between samples. They are, in order:
 
-    the states     next = x + (1 + share) * (predictor(x, u, dt) - x) + d predictor / du * lever * excess
+    the states     next = x + (1 + share) * (predictor(x, u, dt) - x + d predictor / du * excess)
     a share        for each equation: by how much its rate is off, which is -5% for a pendulum 5% too long
     an excess      for each input: of its value if that is known, and otherwise of half its range
     a zero         for each sensor whose zero wanders
@@ -67,7 +67,7 @@ class Process:
         spans = np.abs(channels.matrix) @ self.half[:count]
         zeros = np.column_stack([spans, channels.noise])[channels.wanders] * ZERO
         slow = [*[SHARE] * equations, *(UNKNOWN_INPUT if u else SHARE for u in unknown), *zeros]
-        plausible, change = np.array(slow).T
+        plausible, change = np.reshape(slow, (-1, 2)).T
         self.spread: Floats = np.r_[self.half[:count], plausible]
         """With nothing measured."""
         self._fading = np.r_[np.zeros(count), (change / plausible) ** 2 / (2 * sensing.period)]
@@ -107,11 +107,11 @@ class Process:
         push = slopes[..., count:] * np.where(self.unknown, self.half[count:], controls)[:, None]
         decay = np.exp(-self._fading * dt)
         moved, jacobian = mean * decay, np.tile(np.diag(decay), (len(mean), 1, 1))
-        pushed = (push @ mean[:, self.excesses, None])[..., 0]
-        moved[:, states] = self.deployment.wrap(mean[:, states] + gain * change + pushed)
+        change += (push @ mean[:, self.excesses, None])[..., 0]
+        moved[:, states] = self.deployment.wrap(mean[:, states] + gain * change)
         jacobian[:, states, states] += gain[..., None] * slopes[..., :count]
         jacobian[:, states, self.shares] = change[..., None] * self._governed
-        jacobian[:, states, self.excesses] = push
+        jacobian[:, states, self.excesses] = gain[..., None] * push
         return moved, jacobian, leg
 
     def _linearised(self, points: Floats, dt: float, leg: Leg) -> tuple[Floats, Floats, Leg]:

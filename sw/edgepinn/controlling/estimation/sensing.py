@@ -59,7 +59,7 @@ class Sensing:
     disturbance: tuple[float, ...]
     """For each state, the error of its rate as white noise: a standard deviation over root time."""
     equations: tuple[tuple[int, ...], ...]
-    """For each equation, the states whose rates it gives. An angle's rate is a state, and needs none."""
+    """For each equation that is watched, the states whose rates it gives."""
     period: float
     """Of the fastest motion, in seconds."""
     timed: bool = False
