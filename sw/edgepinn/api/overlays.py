@@ -1,6 +1,5 @@
 """The public function that builds an overlay for the PYNQ-Z1."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -84,7 +83,7 @@ def _compiled(run: Path, progress: Progress) -> Accelerator:
 
 
 def _origin(run: Path) -> Iterator[str]:
-    if imported := json.loads((run / folder.MANIFEST).read_bytes()).get(folder.IMPORTED):
+    if imported := folder.imported_from(run):
         yield f"  Model: {imported}, compiled in {run}"
         return
     from edgepinn.run.storage import load_run
