@@ -215,7 +215,7 @@ test: lint tools test-board
 
 ifneq ($(CONDA)$(CI)$(shell python3.10 -V 2>/dev/null),)
 test-board: $(BOARD)/.installed tools
-	$(ONE_THREAD) $(BOARD)/bin/python -m pytest tests/runtime tests/sensors tests/board tests/on_pynq
+	$(ONE_THREAD) $(BOARD)/bin/python -m pytest tests/runtime tests/sensors tests/board tests/controlling/test_loop.py tests/on_pynq
 else
 test-board:
 	@echo "SKIPPED: the tests in the board's environment need python3.10, or micromamba, mamba or conda."

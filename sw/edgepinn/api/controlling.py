@@ -3,6 +3,7 @@
 import math
 import os
 import runpy
+import sys
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
@@ -162,6 +163,7 @@ def _simulate(
 
 def _load_plant(plant: Any) -> Plant:
     if isinstance(plant, str | os.PathLike):
+        sys.path.append(str(Path(plant).resolve().parent))  # As for a script, its neighbours can be imported.
         try:
             defined = SimpleNamespace(**runpy.run_path(os.fspath(plant)))
         except Exception as error:

@@ -51,24 +51,30 @@ def control(
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="A page that replays it.")] = None,
 ) -> None:
     """Drive a plant to the model's goal with the quantized predictor, within its limits."""
-    with status() as progress:
-        outcome = edgepinn.control(
-            run,
-            plant,
-            seconds=seconds,
-            backend=backend,
-            board=board,
-            goal=goal,
-            targets=pairs("--target", target),
-            rollouts=rollouts,
-            initial=pairs("--initial", initial),
-            values=pairs("--set", values),
-            mismatch=mismatch,
-            seed=seed,
-            out=out,
-            report=report,
-            progress=progress,
-        )
-    print(*outcome.lines(), *(f"Wrote {file}" for file in (out, report) if file), sep="\n")
+    from edgepinn.controlling.outcome import Stopped
+
+    try:
+        with status() as progress:
+            outcome = edgepinn.control(
+                run,
+                plant,
+                seconds=seconds,
+                backend=backend,
+                board=board,
+                goal=goal,
+                targets=pairs("--target", target),
+                rollouts=rollouts,
+                initial=pairs("--initial", initial),
+                values=pairs("--set", values),
+                mismatch=mismatch,
+                seed=seed,
+                out=out,
+                report=report,
+                progress=progress,
+            )
+    except Stopped as stop:
+        outcome = stop.outcome
+    for line in (*outcome.lines(), *(f"Wrote {file}" for file in (out, report) if file)):
+        print(line)
     if outcome.failure:
         raise ControlError(outcome.failure)

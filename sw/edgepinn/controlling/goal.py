@@ -87,7 +87,7 @@ class Goal:
 
     @property
     def watched(self) -> tuple[Probe, ...]:
-        return tuple(each.quantity for each in (*self.targets, *self.limits))
+        return (*(each.quantity for each in self.targets), *(each.quantity for each in self.limits))
 
     @property
     def sensed(self) -> tuple[Probe, ...]:

@@ -43,7 +43,7 @@ class Supervisor(ExitStack):
 
     def post(self, lane: str, work: Callable[[], Any]) -> _Job:
         if lane not in self._lanes:
-            self._lanes[lane] = jobs = SimpleQueue()
+            jobs = self._lanes.setdefault(lane, SimpleQueue())
             threading.Thread(target=self._serve, args=(jobs,), name=lane, daemon=True).start()
             self.callback(jobs.put, None)
         self._lanes[lane].put(job := _Job(work))

@@ -16,7 +16,7 @@ MOST_FRAMES = 4000
 def render_control(outcome: Outcome, backend: str) -> str:
     goal, kept = outcome.goal, slice(None, None, 1 + len(outcome.times) // MOST_FRAMES)
     bands = [(t.value - t.tolerance, t.value + t.tolerance) for t in goal.targets]
-    bands += [(each.lower, each.upper) for each in (*goal.limits, *goal.commands)]
+    bands += [(each.lower, each.upper) for each in goal.limits] + [(c.lower, c.upper) for c in goal.commands]
     roles = ["target"] * len(goal.targets) + ["limit"] * len(goal.limits) + ["command"] * len(goal.commands)
     names = [(q.label, q.unit) for q in goal.watched] + [(c.name, c.unit) for c in goal.commands]
     turns = [*outcome.readout.turns, *[0.0] * len(goal.commands)]
@@ -38,6 +38,6 @@ def _series(
         "unit": unit(named[1]),
         "role": role,
         "band": band,
-        "isAngle": bool(turn),
+        "isAngle": named[1] == "rad",
         "values": values.tolist(),
     }

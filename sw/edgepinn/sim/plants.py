@@ -133,6 +133,8 @@ def altered(solution: _Solution, values: Mapping[str, Value], mismatch: float, s
     """
     if not 0 <= mismatch < 1:
         raise ControlError(f"--mismatch {mismatch}: give a share from 0 to under 1, such as 0.05")
+    model: Model
+    unknowns: Sequence[Quantity]
     if isinstance(solution, Solution):
         model, unknowns = solution.ode.model, solution.ode.model.unknowns
         places = solution.places(len(solution.drives) - 1)
@@ -162,7 +164,8 @@ def altered(solution: _Solution, values: Mapping[str, Value], mismatch: float, s
 
 
 def _names_in_dynamics(model: Model) -> Collection[str]:
-    laws = [*model.equations, *(each.residual for each in (*model.conditions, *model.boundary_conditions))]
+    laws = [*model.equations, *(each.residual for each in model.conditions)]
+    laws += [each.residual for each in model.boundary_conditions]
     return {symbol.name for law in laws for symbol in law.free_symbols}
 
 
