@@ -71,10 +71,10 @@ MUTATIONS = (
         _SLOW_READER,
     ),
     Mutation(
-        "a write's NACK is ignored",
+        "a read's NACK is ignored",
         "core_driver.sv",
         "last_q : value_i[ISR_NACK]",
-        "last_q : 1'b1",
+        "1'b1 : value_i[ISR_NACK]",
         "a_nack_at_each_byte",
         FAULTS_BENCH,
         SMALL_RIG,
