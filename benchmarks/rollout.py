@@ -7,7 +7,8 @@ from pathlib import Path
 from benchmarks import overlay
 from benchmarks.results import Results
 from tests.compilation.networks import built, stored
-from tests.hw.rollout.test_rollout import cycles_per_plan
+from tests.hw.accelerator.netlists import netlist_of
+from tests.hw.rollout.test_rollout import SMALL, cycles_per_plan, simulate, written
 
 MOST_CYCLES = 100_000
 
@@ -21,12 +22,24 @@ def engine_figures(deployment):
     return fit | {"interval": built(deployment).interval, "cycles_per_plan": cycles, "met": met}
 
 
+def netlist_figures():
+    """A small build's estimate beside yosys's counts. Its netlist must plan exactly, or this raises."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        synthesis, netlist = netlist_of(written(folder, SMALL, 2), folder)
+        simulate(folder, netlist, ["a_small_plan_is_exact"], "icarus")
+    estimate, counts = built(SMALL, 2).estimate, vars(synthesis.resources)
+    row = {kind: f"{estimate[kind]} / {count}" for kind, count in counts.items()}
+    return row | {"met": estimate["dsps"] == counts["dsps"]}
+
+
 def main():
-    figures = engine_figures(stored("motor"))
+    figures, netlist = engine_figures(stored("motor")), netlist_figures()
     results = Results("rollout")
     results.section("engine", "1,000 rollouts of 30 steps, and the whole overlay on the xc7z020", [figures])
+    results.section("netlist", "Two states and two controls: estimated / by yosys", [netlist])
     results.write(cycles_per_plan=figures["cycles_per_plan"])
-    sys.exit(None if figures["met"] else "The plan is too slow, or its overlay is over its limits.")
+    sys.exit(None if figures["met"] and netlist["met"] else "The engine misses a target.")
 
 
 if __name__ == "__main__":

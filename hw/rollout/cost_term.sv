@@ -29,7 +29,8 @@ module cost_term
 
   logic [WORD_BITS-1:0] biases[0:FOLDS-1], floors[0:FOLDS-1], ceilings[0:FOLDS-1];
   logic [FACTOR_BITS-1:0] roots[0:2*FOLDS-1];
-  logic signed [WORD_BITS-1:0] term_q, floor_q, ceiling_q;
+  (* keep *) logic signed [WORD_BITS-1:0] term_q;  // It must wrap, which a DSP's wider pre-adder would not.
+  logic signed [WORD_BITS-1:0] floor_q, ceiling_q;
   logic signed [FACTOR_BITS-1:0] root_q, weighted_q;
   logic signed [2*FACTOR_BITS-1:0] square_q;
   /* verilator lint_off UNUSEDSIGNAL */

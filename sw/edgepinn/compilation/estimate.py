@@ -26,9 +26,9 @@ def shell_estimate(layers: Sequence[BuiltLayer], controls: int = 0) -> Resources
 
 def _engine(states: int, controls: int) -> Resources:
     """Each state and control has a DSP of its own and one in each lane of the cost, which has two more."""
-    fixed = Resources(4000, 3000, 2 * TERM_LANES)
+    fixed = Resources(3850, 2800, 2 * TERM_LANES)
     return (
-        fixed + Resources(500, 400, 1 + TERM_LANES) * states + Resources(1000, 700, 1 + TERM_LANES) * controls
+        fixed + Resources(450, 310, 1 + TERM_LANES) * states + Resources(850, 430, 1 + TERM_LANES) * controls
     )
 
 

@@ -86,6 +86,12 @@ async def the_pendulums_plans_are_exact(dut):
 
 
 @bounded
+async def a_small_plan_is_exact(dut):
+    problem, question = small(0)
+    await (await Host.planning(dut, problem)).check(*question)
+
+
+@bounded
 async def random_plans_are_exact_and_take_the_stated_cycles(dut):
     rng = np.random.default_rng(cocotb.RANDOM_SEED)
     host = await Host.planning(dut, small(0)[0])
