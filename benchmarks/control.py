@@ -13,8 +13,10 @@ from functools import cache
 import edgepinn
 from benchmarks import rod_steps, swing_ups
 from benchmarks.operators import plate_forecast
+from benchmarks.pendulums import DATA
 from benchmarks.results import ROOT, Results
 from benchmarks.rollout import engine_figures
+from benchmarks.tracking import measure
 from edgepinn.runtime import load_deployment
 from examples import simulated_motor, simulated_rod
 
@@ -58,7 +60,14 @@ def plate(results):
     return {"plate_forecast_error": figures["forecast_rms"]}
 
 
-PARTS = {part.__name__: part for part in (swing, engine, rod, plate)}
+def tracking(results):
+    if DATA.is_dir():
+        return measure(results)
+    print(f"SKIPPED: tracking needs the real measurements in {DATA}; docs/benchmarks.md lists them.")
+    return {}
+
+
+PARTS = {part.__name__: part for part in (swing, engine, rod, plate, tracking)}
 
 
 def main(names):
@@ -68,6 +77,9 @@ def main(names):
     for name in names or PARTS:
         headlines |= PARTS[name](results)
     results.write(**headlines)
+    sections = {key: rows for key, rows in results.content.items() if isinstance(rows, list)}
+    if missed := [key for key, rows in sections.items() if not all(row.get("met", True) for row in rows)]:
+        sys.exit(f"A target was missed in: {', '.join(missed)}")
 
 
 if __name__ == "__main__":
