@@ -68,7 +68,7 @@ build/lock/bin/python $(PIP) freeze --all --exclude-editable --exclude pip >buil
 rm -rf build/lock
 endef
 
-.PHONY: help setup tools train-quant demo-control overlay demo-heat synth sim registers lint test test-board lock clean
+.PHONY: help setup tools train-quant demo-control overlay demo-heat synth sim registers lint test test-host test-board lock clean
 .DELETE_ON_ERROR:
 
 help:
@@ -87,7 +87,7 @@ help:
 	@echo 'make demo-heat     five simulated cameras, through calibrate, fuse, fit and quantize, in runs/'
 	@echo 'make demo-control  identify a simulated motor pendulum, swing it up, and write RUN/control.html'
 	@echo '    CONTROL_ARGS=  options for `edgepinn control`, as in CONTROL_ARGS="--backend rtl"'
-	@echo 'make test          lint, and run every test; its parts are make lint, make sim and make test-board'
+	@echo 'make test          lint, and run every test; in parts: lint, test-board, test-host (which holds sim)'
 	@echo 'make registers     write the RTL packages and the pages of the register maps'
 	@echo 'make bench-NAME    run benchmarks/NAME.py, as in bench-ode or bench-pde; writes build/bench/NAME.json'
 	@echo '                   (the peers that it times install into build/peers/)'
@@ -210,7 +210,9 @@ lint: $(SETUP)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-test: lint tools test-board
+test: lint test-board test-host
+
+test-host: tools
 	$(PYTEST) --ignore tests/on_pynq
 
 ifneq ($(CONDA)$(CI)$(shell python3.10 -V 2>/dev/null),)
