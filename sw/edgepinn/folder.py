@@ -50,6 +50,12 @@ def open_run(path: str | os.PathLike[str]) -> Path:
     return run
 
 
+def imported_from(run: Path) -> str | None:
+    """The name of the QONNX file that a whole run was compiled from, unless it holds a fit."""
+    name: str | None = json.loads((run / MANIFEST).read_bytes()).get(IMPORTED)
+    return name
+
+
 def check_destination(path: str | os.PathLike[str]) -> None:
     """Raise `RunError` unless `path` is a run, an empty folder or a new name, and can be written."""
     run = Path(path)

@@ -68,6 +68,20 @@ def test_our_export_alone_keeps_its_ports(tmp_path):
     assert describe(load_deployment(tmp_path / "alone")) == describe(deployment)
 
 
+def test_a_later_export_is_refused(tmp_path):
+    model = read_model(exported(random_deployment(0, (2, 1)), tmp_path / "run") / "model.onnx")
+    model.set_metadata_prop("edgepinn.format_version", "2")
+    model.save(tmp_path / "later.onnx")
+    with pytest.raises(CompileError, match="format 2 is later"):
+        edgepinn.compile(tmp_path / "later.onnx")
+
+
+@pytest.mark.parametrize("rate", ["0", "-1MHz", "1e999"])
+def test_a_rate_must_be_positive_and_finite(rate, tmp_path):
+    with pytest.raises(CompileError, match="positive and finite"):
+        edgepinn.compile(tmp_path, rate=rate)
+
+
 def test_a_graph_that_is_not_the_deployment_is_refused(tmp_path):
     deployment = random_deployment(0, (2, 3, 1))
     save_deployment(

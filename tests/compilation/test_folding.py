@@ -10,11 +10,16 @@ from edgepinn.errors import CompileError
 from edgepinn.quantization.activations import ACTIVATIONS
 from edgepinn.quantization.network import FloatNetwork
 from edgepinn.quantization.rounding import Grid, Precision
+from edgepinn.quantization.target import DSPS
 from tests.compilation.networks import built, random_deployment, refitted, stored
 
 
 def fits(build):
     return Resources(**build.estimate).within(BUDGET)
+
+
+def test_quantize_aims_at_the_dsps_that_compile_has():
+    assert BUDGET.dsps == DSPS
 
 
 def test_the_pendulum_takes_a_row_a_cycle_and_answers_within_ten():

@@ -5,7 +5,12 @@ import onnx
 import pytest
 import torch
 from brevitas.nn import QuantIdentity, QuantLinear, QuantReLU
-from brevitas.quant import Int8ActPerTensorFixedPoint, Int8WeightPerTensorFixedPoint, Int32Bias
+from brevitas.quant import (
+    Int8ActPerTensorFixedPoint,
+    Int8WeightPerChannelFloat,
+    Int8WeightPerTensorFixedPoint,
+    Int32Bias,
+)
 from torch.nn import BatchNorm1d, Linear, Sequential
 
 import edgepinn
@@ -48,6 +53,18 @@ NETWORKS = {
         narrow(), QuantLinear(3, 6), BatchNorm1d(6), Times(), QuantSine(), QuantLinear(6, 2), Times()
     ),
     "float weights": lambda: Sequential(narrow(), Linear(3, 6), QuantTanh(), Linear(6, 2)),
+    "few bits": lambda: Sequential(
+        QuantIdentity(bit_width=4, narrow_range=True),
+        QuantLinear(3, 8, weight_bit_width=2),
+        QuantTanh(8, 3),
+        QuantLinear(8, 2, weight_bit_width=2),
+    ),
+    "a scale a channel": lambda: Sequential(
+        narrow(),
+        QuantLinear(3, 5, bias=False, weight_quant=Int8WeightPerChannelFloat),
+        QuantTanh(),
+        QuantLinear(5, 2, weight_quant=Int8WeightPerChannelFloat),
+    ),
     "one layer": lambda: Sequential(narrow(), QuantLinear(3, 2)),
 }
 REFUSED = {
@@ -102,6 +119,16 @@ def test_the_folder_is_a_run_with_no_fit(tmp_path):
     ]
     with pytest.raises(RunError, match="holds no fit"):
         edgepinn.load_run(tmp_path / "net")
+    for backend in ("float", "onnx"):
+        with pytest.raises(RunError, match="choose the back end integer"):
+            edgepinn.infer(tmp_path / "net", {"x0": [0], "x1": [0], "x2": [0]}, backend=backend)
+
+
+def test_a_network_that_cannot_fit_is_refused_before_any_row_is_run(tmp_path, monkeypatch):
+    export(NETWORKS["defaults"], tmp_path / "net.onnx")
+    monkeypatch.delattr("edgepinn.compilation.imported.execute_onnx")
+    with pytest.raises(CompileError, match="ask for at most"):
+        edgepinn.compile(tmp_path / "net.onnx", rate="1GHz")
 
 
 @pytest.mark.parametrize("cause", REFUSED)

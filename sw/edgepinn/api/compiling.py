@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from edgepinn import folder
 from edgepinn.api.arguments import Place, Value
 from edgepinn.compilation import tools, yosys
-from edgepinn.compilation.extraction import read_model
+from edgepinn.compilation.extraction import SUPPORTED, read_model
 from edgepinn.compilation.folding import plan_build
 from edgepinn.compilation.result import CompileResult
 from edgepinn.compilation.rtl import write_rtl
@@ -54,21 +54,22 @@ def compile(
     path = source if imported else place / ONNX_FILE
     # Reading inside the update keeps a new quantization from landing in between.
     with folder.updating(place) as staging:
-        deployment, difference = None if imported else load_deployment(place), None
+        deployment = None if imported else load_deployment(place)
         if not path.exists() and not imported:
             raise missing(path)
         with _about(path):
             model = read_model(path)
             progress("converting the graph in FINN")
             from edgepinn.compilation.dataflow import dataflow_of
-            from edgepinn.compilation.imported import import_deployment
+            from edgepinn.compilation.imported import checked_difference, import_deployment
 
             dataflow = dataflow_of(model)
-            if deployment is None:
-                deployment, difference = import_deployment(source.stem, model, dataflow)
+            deployment = deployment or import_deployment(source.stem, model, dataflow)
             dataflow.check_against(deployment)
             controls = engine_controls(deployment)
             build = plan_build(deployment.network, dataflow.accumulator_bits, rows_a_second, controls)
+            # Last, since it takes long on a network that is too large anyway.
+            difference = checked_difference(model, dataflow) if imported else None
         if imported:
             (staging / folder.MANIFEST).write_text(
                 json.dumps({"format": folder.FORMAT, folder.IMPORTED: source.name})
@@ -87,7 +88,9 @@ def _rate(rate: Value | None) -> float | None:
     from edgepinn.model.units import to_si
 
     if not 0 < (hertz := to_si(rate, "Hz")) < math.inf:
-        raise CompileError(f"a rate of {rate} is none; give rows a second, as 1e6 or 25MHz")
+        raise CompileError(
+            f"a rate must be positive and finite, and {rate} is not; give rows a second, as 1e6 or 25MHz"
+        )
     return hertz
 
 
@@ -106,9 +109,7 @@ def _run(source: Path, out: Place | None) -> Path:
 def _destination(source: Path, out: Place | None) -> Path:
     place = Path(out) if out is not None else source.with_suffix("")
     folder.check_destination(place)
-    if (place / folder.MANIFEST).exists() and folder.IMPORTED not in json.loads(
-        (place / folder.MANIFEST).read_bytes()
-    ):
+    if (place / folder.MANIFEST).exists() and not folder.imported_from(place):
         raise CompileError(
             f"{place} holds a fit, which was left as it is; choose a new or empty folder for --out"
         )
@@ -130,4 +131,4 @@ def _about(path: Path) -> Iterator[None]:
         ) from None
     except Exception as error:
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise CompileError(f"{path}: FINN cannot convert this graph ({cause}); export it again") from error
+        raise CompileError(f"{path}: FINN cannot convert this graph ({cause}); {SUPPORTED}") from error

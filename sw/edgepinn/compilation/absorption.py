@@ -17,6 +17,8 @@ from edgepinn.runtime.widths import largest
 
 RESCALED_BITS = NARROW_PORT
 """Of weights that take in a scale which no shift can stand for."""
+LEAST_PRODUCT_BITS = 18
+"""Of a last layer whose bias is not a whole number of counts: its weights gain zeros, so that little is rounded off."""
 
 
 class AbsorbScales(Transformation):
@@ -84,6 +86,11 @@ def _absorb_into_output(model: ModelWrapper, nodes: list[NodeProto]) -> None:
         real = weights * scale
         scale = np.full_like(scale, (np.abs(real).max() or 1.0) / largest(RESCALED_BITS))
         _set_weights(model, matmul, real / scale, RESCALED_BITS)
+    elif (offset / scale % 1).any():
+        operand_bits, bits = (model.get_tensor_datatype(name).bitwidth() for name in matmul.input)
+        zeros = max(0, LEAST_PRODUCT_BITS - operand_bits - bits)
+        scale = np.ldexp(scale, -zeros)
+        _set_weights(model, matmul, np.ldexp(weights, zeros), bits + zeros)
     _make_narrow(model, matmul)
     bias = constant(model, np.rint(offset / scale))
     model.set_tensor_datatype(bias, DataType.get_smallest_possible(-np.abs(offset / scale).max() // 1 - 2))

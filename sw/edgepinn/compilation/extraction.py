@@ -9,6 +9,7 @@ from qonnx.util.cleanup import cleanup_model
 
 from edgepinn.errors import CompileError
 from edgepinn.quantization.graph import ACCUMULATORS
+from edgepinn.runtime.files import FORMAT_VERSION
 
 SUPPORTED = (
     "the accelerator takes a signed input quantizer and then linear layers, with one QuantSine or QuantTanh "
@@ -39,7 +40,12 @@ def read_model(path: Path) -> ModelWrapper:
 
 
 def is_our_export(model: ModelWrapper) -> bool:
-    return model.get_metadata_prop("edgepinn.format_version") is not None
+    version = model.get_metadata_prop("edgepinn.format_version")
+    if version is not None and int(version) > FORMAT_VERSION:
+        raise CompileError(
+            f"format {version} is later than the {FORMAT_VERSION} that this edgepinn reads; upgrade edgepinn"
+        )
+    return version is not None
 
 
 def extract_network(model: ModelWrapper) -> ModelWrapper:

@@ -21,33 +21,38 @@ CHECKED_ROWS = 10_000
 MOST_ERROR = 0.01
 
 
-def import_deployment(name: str, model: ModelWrapper, dataflow: Dataflow) -> tuple[Deployment, Difference]:
+def import_deployment(name: str, model: ModelWrapper, dataflow: Dataflow) -> Deployment:
     """A user's ports are x0, x1, ... over the input quantizer's range, and y0, y1, ...; ours keep their own."""
+    numbered = _numbered(name, extract_network(model), dataflow)
+    return _with_our_ports(numbered, model) if is_our_export(model) else numbered
+
+
+def checked_difference(model: ModelWrapper, dataflow: Dataflow) -> Difference:
     network = extract_network(model)
+    difference = _difference(_numbered("", network, dataflow), network)
+    if not difference.rms <= MOST_ERROR:
+        raise CompileError(
+            f"in integers its outputs would be off by {difference.rms:.1%} of their range (RMS), and the limit is "
+            f"{MOST_ERROR:.0%}; give its input, tables and weights more bits, and its input narrow_range=True"
+        )
+    return difference
+
+
+def _numbered(name: str, network: ModelWrapper, dataflow: Dataflow) -> Deployment:
     step, bits = quantizer(network, network.find_consumer(network.graph.input[0].name))
     half = step * (1 << (bits - 1))
-    deployment = Deployment(
+    return Deployment(
         name,
         "field",
         tuple(InputPort(f"x{n}", "1", -half, half) for n in range(dataflow.network.shape[0])),
         tuple(OutputPort(f"y{n}", "1", scale) for n, scale in enumerate(dataflow.output_scales.tolist())),
         dataflow.network,
     )
-    difference = _difference(deployment, network, half)
-    if not difference.rms <= MOST_ERROR:
-        raise CompileError(
-            f"in integers its outputs would be off by {difference.rms:.1%} of their range (RMS), and the limit is "
-            f"{MOST_ERROR:.0%}; give its input, tables and weights more bits, and its input narrow_range=True"
-        )
-    return (_with_our_ports(deployment, model) if is_our_export(model) else deployment), difference
 
 
-def _difference(deployment: Deployment, network: ModelWrapper, half: float) -> Difference:
-    rows = (
-        np.random.default_rng(0)
-        .uniform(-half, half, (CHECKED_ROWS, len(deployment.inputs)))
-        .astype(np.float32)
-    )
+def _difference(deployment: Deployment, network: ModelWrapper) -> Difference:
+    half, shape = deployment.inputs[0].upper, (CHECKED_ROWS, len(deployment.inputs))
+    rows = np.random.default_rng(0).uniform(-half, half, shape).astype(np.float32)
     network = network.transform(ChangeBatchSize(CHECKED_ROWS)).transform(InferShapes())
     expected = execute_onnx(network, {network.graph.input[0].name: rows})[network.graph.output[0].name]
     spans = np.ptp(expected, axis=0) / 2

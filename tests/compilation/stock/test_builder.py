@@ -117,6 +117,14 @@ def test_settings_that_would_bring_that_unit_back_are_refused(generated, tmp_pat
         step_lower(model, DataflowBuildConfig(specialize_layers_config_file=settings))
 
 
+def test_weights_that_finn_would_take_for_binary_are_refused(tmp_path):
+    deployment = random_deployment(0, (2, 2, 1))
+    deployment.network.layers[1].weights[:] = [0, 1]
+    model = ModelWrapper(str(exported(deployment, tmp_path) / "model.onnx"))
+    with pytest.raises(CompileError, match=r"MVAU_1.*all 0 or 1"):
+        step_lower(model, DataflowBuildConfig())
+
+
 def test_finns_estimate_counts_the_tables(generated):
     """Four lanes share two copies of 4,096 entries of 10 bits, and a BRAM18 holds 4,096 of 4."""
     resources = json.loads((generated("pendulum")[1] / "report/estimate_layer_resources.json").read_text())

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 from finn.builder.build_dataflow_config import DataflowBuildConfig
 from finn.transformation.fpgadataflow.convert_to_hw.elementwise_binary_operation import (
     InferElementwiseBinaryOperation,
@@ -25,6 +26,8 @@ def step_lower(model: ModelWrapper, cfg: DataflowBuildConfig) -> ModelWrapper:
     model = _without_output_scale(lower(model)).transform(InferElementwiseBinaryOperation())
     model = model.transform(GiveUniqueNodeNames())
     _choose_hls(model, cfg.specialize_layers_config_file)
+    if cfg.minimize_bit_width:
+        _refuse_binary_weights(model)
     if cycles := cfg._resolve_cycles_per_frame():
         _fold_tables(model, cycles)
     return model
@@ -53,6 +56,16 @@ def _choose_hls(model: ModelWrapper, settings: Path | None) -> None:
             raise CompileError(
                 f"{settings}: {node.name} would be FINN's RTL unit, which corrupts results when its output "
                 'stalls; set its preferred_impl_style to "hls", or use `edgepinn compile` for RTL'
+            )
+
+
+def _refuse_binary_weights(model: ModelWrapper) -> None:
+    """FINN would narrow them to a type for which it then has no code."""
+    for node in model.get_nodes_by_op_type("MVAU"):
+        if np.isin(model.get_initializer(node.input[1]), (0, 1)).all():
+            raise CompileError(
+                f"{node.name}: FINN cannot build weights that are all 0 or 1 in one bit; "
+                "set minimize_bit_width to false, or use `edgepinn compile`"
             )
 
 
