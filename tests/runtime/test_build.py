@@ -32,6 +32,7 @@ def test_the_stored_build_is_read_and_written_alike(tmp_path):
         (lambda file: file["content"]["layers"][0].update(pe="1); $system()"), "PE must be"),
         (lambda file: file["content"]["layers"][0]["activation"].update(function='"'), "not known"),
         (lambda file: file["content"]["layers"][0].update(pe=16), "hardware ID"),
+        (lambda file: file["content"]["layers"][0].update(activation=0), "must be a mapping"),
         (lambda file: file["content"].update(layers=[]), "damaged"),
     ],
 )

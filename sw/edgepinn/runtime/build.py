@@ -122,15 +122,16 @@ def load_build(folder: Path | str) -> Build:
 
 
 def _parse(content: Any) -> Build:
-    layers = tuple(
-        BuiltLayer(**layer | {"activation": layer["activation"] and BuiltActivation(**layer["activation"])})
-        for layer in content["layers"]
-    )
+    layers = tuple(_parse_layer(**layer) for layer in content["layers"])
     estimate = {name: int(n) for name, n in content["estimate"].items()}
     build = Build(layers, content["latency"], estimate, content["controls"])
     if build.hardware_id != content["hardware_id"]:
         raise ValueError("its hardware ID is not that of its layers")
     return build
+
+
+def _parse_layer(activation: Any, **sizes: Any) -> BuiltLayer:
+    return BuiltLayer(activation=None if activation is None else BuiltActivation(**activation), **sizes)
 
 
 def _beat_bits(bits: int) -> int:

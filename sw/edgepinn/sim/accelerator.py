@@ -12,11 +12,14 @@ from edgepinn.arrays import Floats, Ints, Mask
 from edgepinn.board.registers.accelerator import CONTROL
 from edgepinn.board.reload import reload_writes
 from edgepinn.compilation.design import Design
+from edgepinn.compilation.folding import make_build
+from edgepinn.compilation.resources import XC7Z020, Resources
 from edgepinn.compilation.rtl import write_rtl
 from edgepinn.errors import ToolError
 from edgepinn.runtime import IntegerNetwork, load_deployment
 from edgepinn.runtime.beats import Beats, evaluation
-from edgepinn.runtime.build import Build, load_build
+from edgepinn.runtime.build import BUILD_FILE, Build, load_build
+from edgepinn.runtime.files import damaged
 from edgepinn.sim import runner
 
 _HARNESS = sources.HW / "accelerator/models/accelerator_harness.sv"
@@ -53,15 +56,24 @@ class SimulatedAccelerator:
         return runner.build(Design(_HARNESS.stem, [*self.design.files, _HARNESS], widths), self.simulator)
 
     def run(
-        self, network: IntegerNetwork | None, beats: Beats, offered: float = 1, taken: float = 1
+        self,
+        network: IntegerNetwork | None,
+        beats: Beats,
+        offered: float = 1,
+        taken: float = 1,
+        false_start: int = 0,
     ) -> Answers:
-        """Load the network, if one is given, and stream the beats. Each side is willing in its share of cycles."""
+        """Load the network, if one is given, and stream the beats. Each side is willing in its share of cycles.
+
+        Before the beats come `false_start` cycles of other rows, which a reset cuts off.
+        """
         writes = (
             [(CONTROL.at(), CONTROL.word(LOAD=1)), *reload_writes(self.build, network)] if network else []
         )
         settings = {
             "rows": len(beats),
-            "patience": 8 * len(writes) + 2 * self.build.latency + 100,
+            "patience": 8 * len(writes) + false_start + 2 * self.build.latency + 100,
+            "false_start": false_start,
             "offered": round(offered * _ALWAYS),
             "taken": round(taken * _ALWAYS),
         }
@@ -81,6 +93,9 @@ class SimulatedAccelerator:
 def infer_in_rtl(folder: Path, inputs: Floats, as_measured: bool) -> tuple[Floats, Mask]:
     """A run's present weights, loaded into the hardware that was last built for it, as the board's driver does."""
     build, deployment = load_build(folder), load_deployment(folder)
+    planned = make_build(build.layers, build.controls)
+    if planned.latency != build.latency or not Resources(**planned.estimate).within(XC7Z020):
+        raise damaged(folder / BUILD_FILE, "this is not hardware that `compile` builds", "compile")
     accelerator = SimulatedAccelerator(build)
     evaluate = evaluation(build, deployment, lambda beats: accelerator.run(deployment.network, beats).beats)
     return deployment.run(inputs, as_measured, evaluate, _ROWS_A_LAUNCH)

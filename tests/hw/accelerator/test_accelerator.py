@@ -1,10 +1,13 @@
 """The generated RTL against the integer reference."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import edgepinn
 from edgepinn.compilation import tools
+from edgepinn.compilation.folding import make_build
 from edgepinn.compilation.rtl import FILE_LIST, TOP, write_rtl
 from edgepinn.errors import BoardError, RunError
 from edgepinn.runtime import beats, save_deployment
@@ -41,8 +44,8 @@ def test_real_networks_are_exact_on_100_000_rows_and_the_corners(name):
     accelerator, rows = SimulatedAccelerator(build), probes(build, round(100_000 * share()))
     answers = check(accelerator, deployment.network, rows)
     assert (answers.latency, answers.interval) == (build.latency, build.interval)
-    check(accelerator, refitted(deployment.network, 1), rows, offered=0.7, taken=0.6)
-    check(accelerator, deployment.network, rows[: len(rows) // 50], taken=0.01)
+    check(accelerator, refitted(deployment.network, 1), rows, offered=0.7, taken=0.6, false_start=101)
+    check(accelerator, deployment.network, rows[: len(rows) // 50], taken=0.01, false_start=100)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -54,9 +57,8 @@ def test_random_shapes_bit_widths_and_foldings_are_exact(seed, program, tmp_path
     answers = check(accelerator, deployment.network, probes(build, 40, seed), load=False)
     assert (answers.latency, answers.interval) == (build.latency, build.interval)
     offered, taken = ((1, 0.01), (0.5, 0.3), (0.02, 0.5))[seed % 3]
-    check(
-        accelerator, refitted(deployment.network, 99), probes(build, 10)[-30:], offered=offered, taken=taken
-    )
+    rough = {"offered": offered, "taken": taken, "false_start": build.latency + 3 + seed}
+    check(accelerator, refitted(deployment.network, 99), probes(build, 10)[-30:], **rough)
 
 
 def test_the_double_pendulums_shape_is_folded_and_exact():
@@ -103,3 +105,12 @@ def test_infer_in_rtl_needs_a_build_that_the_network_fits(tmp_path):
     (tmp_path / "accelerator.json").unlink()
     with pytest.raises(RunError, match="edgepinn compile"):
         edgepinn.infer(tmp_path, {"x0": [0.0]}, backend="rtl")
+
+
+def test_infer_in_rtl_refuses_a_build_that_compile_would_not_make(tmp_path):
+    deployment = random_deployment(0, (1, 300, 1))
+    build = built(deployment)
+    unfolded = make_build([replace(layer, pe=layer.outputs, simd=layer.inputs) for layer in build.layers])
+    for forged in (unfolded, replace(build, latency=1)):
+        with pytest.raises(RunError, match="not hardware that `compile` builds"):
+            edgepinn.infer(saved(tmp_path, deployment, forged), {"x0": [0.0]}, backend="rtl")
