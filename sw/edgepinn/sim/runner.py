@@ -70,6 +70,8 @@ class Simulation:
             folder = folder or Path(scratch)
             self.design.copy_to(folder)
             log, results = folder / "simulation.log", Path(scratch, "results.xml")
+            # Left to itself, cocotb has pytest compile anew every module that the bench imports, NumPy's too.
+            explained = {"COCOTB_REWRITE_ASSERTION_FILES": f"{module.rpartition('.')[2]}.py"}
             # However cocotb reports a failure, the results decide.
             with suppress(SystemExit, RuntimeError):
                 get_runner(self.simulator).test(
@@ -79,7 +81,7 @@ class Simulation:
                     test_filter=rf"\.({'|'.join(map(re.escape, tests))})(/|$)" if tests else None,
                     seed=seed,
                     plusargs=plusargs,
-                    extra_env=environment or {},
+                    extra_env={**explained, **(environment or {})},
                     build_dir=self.built,
                     test_dir=folder,
                     results_xml=str(results),
