@@ -217,7 +217,7 @@ test-host: tools
 
 ifneq ($(CONDA)$(CI)$(shell python3.10 -V 2>/dev/null),)
 test-board: $(BOARD)/.installed tools
-	$(ONE_THREAD) $(BOARD)/bin/python -m pytest tests/runtime tests/sensors tests/board tests/controlling/test_loop.py tests/on_pynq
+	$(ONE_THREAD) $(BOARD)/bin/python -m pytest tests/runtime tests/sensors tests/board tests/controlling/test_loop.py tests/controlling/tracking/test_estimator.py tests/controlling/tracking/test_live.py tests/on_pynq
 else
 test-board:
 	@echo "SKIPPED: the tests in the board's environment need python3.10, or micromamba, mamba or conda."

@@ -6,7 +6,7 @@ itself, by Runge-Kutta in float64, in the same estimator. Errors are against the
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ from edgepinn.runtime.deployment import Evaluation
 
 FOLDER = ROOT / "build" / "bench" / "tracking"
 SEEDS = range(1000, 1010)  # None of these was looked at while the estimator was written.
-QUIET, WATCHED = 6, 4  # periods, before the change and after it
+QUIET, WATCHED = 6, 3  # periods, before the change and after it
 CHANGE = 0.05
 
 
@@ -34,6 +34,7 @@ class Pendulum:
     rate: float  # samples a second
     amplitude: float  # rad, when its length changes
     ratio: float  # of that to the noise
+    fitted: float = 1.0  # how many times wider the swing was that it is fitted to
     viscous: float = 0.02  # 1/s
 
     @property
@@ -55,7 +56,12 @@ class Pendulum:
         return times, random.normal(angles, self.amplitude / self.ratio), when
 
 
-PENDULUMS = (Pendulum(0.3, 50, 0.5, 20), Pendulum(1.0, 12, 0.2, 20), Pendulum(0.15, 100, 1.2, 200))
+PENDULUMS = (
+    Pendulum(0.3, 50, 0.5, 20),
+    Pendulum(1.0, 12, 0.2, 20),
+    Pendulum(0.15, 100, 1.2, 200),
+    Pendulum(0.5, 30, 0.1, 20, fitted=10),
+)
 
 
 def follow(run: Path, times: Floats, angles: Floats, evaluate: Evaluation | None = None) -> tuple:
@@ -122,7 +128,10 @@ def replay(log: Log) -> dict[str, Any]:
 
 def detect(pendulum: Pendulum) -> dict[str, Any]:
     """It is fitted to a log of its own, with no change."""
-    run = fit_pendulum(*pendulum.log(20, 0.0, 0)[:2], out=FOLDER / f"simulated-{pendulum.rate}").path
+    wide = replace(
+        pendulum, amplitude=pendulum.fitted * pendulum.amplitude, ratio=pendulum.fitted * pendulum.ratio
+    )
+    run = fit_pendulum(*wide.log(20, 0.0, 0)[:2], out=FOLDER / f"simulated-{pendulum.rate}").path
     edgepinn.quantize(run)
     delays, early = [], 0
     for seed, change in product(SEEDS, (CHANGE, -CHANGE)):
@@ -135,6 +144,7 @@ def detect(pendulum: Pendulum) -> dict[str, Any]:
         "length_m": pendulum.length,
         "rate_Hz": pendulum.rate,
         "swing_over_noise": pendulum.ratio,
+        "fitted_over_swing": pendulum.fitted,
         "changes": len(delays),
         "median_periods": float(np.median(delays)),
         "worst_periods": float(max(delays)),

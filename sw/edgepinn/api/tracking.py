@@ -15,6 +15,7 @@ from edgepinn.api.boards import open_board
 from edgepinn.board.request import check_seconds
 from edgepinn.board.session import Board
 from edgepinn.controlling.estimation import Sensing, load_sensing
+from edgepinn.controlling.estimation.estimator import check_ahead
 from edgepinn.controlling.tracking import feeds
 from edgepinn.controlling.tracking.cameras import camera_feed, load_sights, save_sights
 from edgepinn.controlling.tracking.imu import imu_feed, imu_sensor
@@ -65,6 +66,7 @@ def track(
         raise RunError(f"{place} holds a field, which has no state to track; quantize it with --operator")
     sensing, held = load_sensing(place), _held(deployment, inputs or {})
     horizon = sensing.period / 4 if ahead is None else _read("--ahead ", ahead, "s")
+    check_ahead(deployment, horizon)
     if calibration is not None:
         _keep_calibration(place, deployment, sensing, Path(calibration))
     raw = log is None or (isinstance(log, str | os.PathLike) and is_recording(log))

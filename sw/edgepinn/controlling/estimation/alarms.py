@@ -12,6 +12,7 @@ MOST_MISFIT = 3.0
 """The recent innovations' RMS, in standard deviations."""
 RANGE_MARGIN = 3.0
 """Standard deviations by which a state must be outside."""
+_STILL = 1e-100
 
 
 def disagreement(kalman: Filter, belief: Belief) -> str | None:
@@ -21,6 +22,11 @@ def disagreement(kalman: Filter, belief: Belief) -> str | None:
     if belief.misfit > MOST_MISFIT**2:
         return f"the readings miss the prediction by over {MOST_MISFIT:g} times their noise"
     chance = SIGNIFICANCE**2 * np.diagonal(belief.covariances[1])
+    # Nor does a share count that is within the predictor's own error, as when friction stops a pendulum.
+    errors = np.square(kalman.sensing.disturbance) * 2 * np.pi / kalman.sensing.period
+    unresolved = errors / (belief.activity + _STILL)
+    for place, states in enumerate(kalman.sensing.equations, process.shares.start):
+        chance[place] = max(chance[place], unresolved[states[0]])
     for place in process.faults:
         if belief.mean[place] ** 2 > max(LEAST_FAULT**2, chance[place]):
             size = f"{abs(belief.mean[place]):.1%} {'more' if belief.mean[place] > 0 else 'less'}"

@@ -114,8 +114,7 @@ class Estimator:
     def forecast(self, starts: Sequence[Estimate], ahead: float) -> Forecast:
         """`ahead` seconds on from each start, with its inputs held. All take each step in one exchange."""
         process, channels = self._process, self.filter.channels
-        if not 0 <= ahead <= (furthest := LONGEST_GAP * process.longest_step):
-            raise DataError(f"cannot forecast {ahead:g} s ahead; give a time from 0 to {furthest:.4g} s")
+        check_ahead(process.deployment, ahead)
         beliefs = [(start.belief.mean, start.belief.covariances, start.belief.controls) for start in starts]
         means, covariances, controls = map(np.array, zip(*beliefs, strict=True))
         means, covariances, _ = process.advance(means, covariances, controls, ahead)
@@ -155,6 +154,12 @@ class Estimator:
                 belief if event.readings is None else self.filter.update(belief, event.readings)
             )
         return self._beliefs[count - 1] if count else self._forgotten or self.filter.start(time, self._idle)
+
+
+def check_ahead(deployment: Deployment, ahead: float) -> None:
+    furthest = LONGEST_GAP * deployment.inputs[-1].upper
+    if not 0 <= ahead <= furthest:
+        raise DataError(f"cannot forecast {ahead:g} s ahead; give a time from 0 to {furthest:.4g} s")
 
 
 def _vector(values: ArrayLike, count: int, what: str) -> Floats:

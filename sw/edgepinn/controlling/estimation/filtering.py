@@ -40,6 +40,8 @@ class Belief:
     lost: float = -math.inf
     """When the readings last jumped away for good."""
     leg: Leg | None = None
+    activity: Floats | float = 0.0
+    """The mean square of each state's predicted rate, over about a period."""
 
 
 class Filter:
@@ -68,7 +70,13 @@ class Filter:
             return self._restarted(belief, time)
         batch = belief.mean[None], belief.covariances[None], belief.controls[None]
         mean, covariances, leg = self.process.advance(*batch, time - belief.time, belief.leg)
-        return replace(belief, time=time, mean=mean[0], covariances=covariances[0], leg=leg)
+        activity = belief.activity
+        if leg:
+            rates = (leg.end - leg.start[:, self.process.states])[0] / leg.elapsed
+            activity = activity + (rates**2 - activity) * min((time - belief.time) / self.sensing.period, 1.0)
+        return replace(
+            belief, time=time, mean=mean[0], covariances=covariances[0], leg=leg, activity=activity
+        )
 
     def misses(self, readings: Floats, expected: Floats) -> Floats:
         """`readings - expected`, the short way round."""

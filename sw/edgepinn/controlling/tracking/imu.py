@@ -48,7 +48,7 @@ def imu_feed(sensor: Sensor, period: float, setup: Setup, deliveries: Iterator[D
                 times = ((stamps - setup.origin) * MICROSECOND - AGE).tolist()
                 heard = times[-1]
                 yield list(map(Sample, times, angles[:, None]))
-            elif delivery.time - heard > period:
+            if delivery.time - heard > period:
                 yield [Sample(delivery.time, np.full(1, np.nan))]
 
     return Feed(channels, batches(), (f"{sensor.name} {swing.line()}", *swing.warnings), setup.simulated)
