@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from edgepinn.board.registers.capture import MAX_CAMERAS
 from edgepinn.compilation.design import Design
 from edgepinn.errors import CompileError
 from edgepinn.sources import HW
+from edgepinn.templating import render
 
 TOP = "edgepinn_capture"
 
@@ -26,12 +25,6 @@ def capture_design(folder: Path, cameras: int = 5) -> Design:
     """Write the top into `folder`. A block design needs named ports for each bus, so it is written for a count."""
     if not 1 <= cameras <= MAX_CAMERAS:
         raise CompileError(f"the capture block takes 1 to {MAX_CAMERAS} cameras, not {cameras}")
-    templates = Environment(
-        loader=PackageLoader("edgepinn.compilation"),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
     top = folder / f"{TOP}.v"
-    top.write_text(templates.get_template(f"{TOP}.v.j2").render(cameras=cameras), encoding="utf-8")
+    top.write_text(render(__package__, f"{TOP}.v.j2", cameras=cameras), encoding="utf-8")
     return Design(TOP, [*capture_sources(), top])

@@ -4,7 +4,6 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-import jinja2
 import numpy as np
 
 from edgepinn import sources
@@ -15,6 +14,7 @@ from edgepinn.runtime.build import Build
 from edgepinn.runtime.built_layer import BuiltActivation, BuiltLayer
 from edgepinn.runtime.engine import rate_drop
 from edgepinn.runtime.parameters import parameter_words
+from edgepinn.templating import render
 
 TOP = "edgepinn_accelerator"
 FILE_LIST = "files.txt"
@@ -55,14 +55,10 @@ def write_rtl(build: Build, network: IntegerNetwork | None, folder: Path) -> Des
 
     words = parameter_words(build, network) if network else [0] * build.words
     last = build.layers[-1]
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
     for name in ("edgepinn_datapath.sv", f"{TOP}.v"):
-        text = templates.get_template(f"{name}.j2").render(
+        text = render(
+            __package__,
+            f"{name}.j2",
             build=build,
             stages=[_stage(*placed, words) for placed in zip(build.layers, build.first_words, strict=False)],
             index_bits=(build.words - 1).bit_length(),

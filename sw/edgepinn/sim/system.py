@@ -8,13 +8,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import jinja2
-
 from edgepinn import sources
 from edgepinn.compilation.design import Design
 from edgepinn.compilation.iic import IIC
 from edgepinn.sim import sensors
 from edgepinn.sim.handoff import handoff
+from edgepinn.templating import render
 from edgepinn.vivado.configuration import Configuration
 from edgepinn.vivado.project import RTL, Accelerator, write_project
 from edgepinn.vivado.standin import wiring
@@ -94,13 +93,9 @@ class Wires:
 
 
 def _bench(blocks: BlockDesign) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    return templates.get_template(f"{TOP}.sv.j2").render(
+    return render(
+        __package__,
+        f"{TOP}.sv.j2",
         cells={name: cell for name, cell in blocks.cells.items() if name != OUTSIDE},
         wire=Wires(blocks),
         routes={

@@ -4,28 +4,21 @@ import pkgutil
 from importlib import import_module
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from edgepinn.board import registers
 from edgepinn.sources import HW
+from edgepinn.templating import render
 
 
 def generated() -> dict[Path, str]:
     """The text of every file that comes from a module's `MAP`, by its path in the checkout."""
-    templates = Environment(
-        loader=PackageLoader(registers.__name__),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    files = {}
+    files: dict[Path, str] = {}
     for module in pkgutil.iter_modules(registers.__path__, f"{registers.__name__}."):
         if found := getattr(import_module(module.name), "MAP", None):
             places = {
                 "package.sv.j2": HW / "registers" / f"{found.name}_pkg.sv",
                 "page.md.j2": HW.parent / "docs" / "registers" / f"{found.name}.md",
             }
-            files |= {path: templates.get_template(name).render(map=found) for name, path in places.items()}
+            files |= {path: render(registers.__name__, name, map=found) for name, path in places.items()}
     return files
 
 
