@@ -51,6 +51,16 @@ def test_settings_that_cannot_work_are_refused(make, message):
         make()
 
 
+def test_the_bno055_is_left_idle_between_two_writes():
+    """Its datasheet's table 4-8 asks for 2 us. A timer of one tick may run out at once."""
+    steps = ""
+    for word in programs.bno055(CLOCK_HZ).words:
+        op, value = INSTRUCTION["op"].of(word), INSTRUCTION["value"].of(word)
+        steps += {Op.FINISH: "r" if value else "w", Op.TIMER: "-" * (value > 1)}.get(op, "")
+    assert steps.count("w") == 4
+    assert "ww" not in steps
+
+
 class Frozen:
     """Registers that never change, the time included."""
 

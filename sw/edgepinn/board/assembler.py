@@ -3,12 +3,11 @@
 import math
 from collections.abc import Mapping
 
+from edgepinn.board.iic import START, STOP, WORDS_PER_READ, reset_writes
 from edgepinn.board.registers import iic
 from edgepinn.board.registers.capture import INSTRUCTION, PROGRAM_WORDS, TICK_MICROSECONDS, Op, Source
 from edgepinn.sensors.samples import Fault
 
-_MOST_WORDS = 127  # a dynamic read counts its bytes in eight bits
-_START, _STOP = iic.TX_FIFO["start"].mask, iic.TX_FIFO["stop"].mask
 _SETTLING = 1000  # microseconds: the guard needs a few hundred to end an abandoned transfer
 
 
@@ -63,21 +62,15 @@ class Assembler:
         self.await_timer()
 
     def reset_core(self, then_catch: str) -> None:
-        """As Linux's driver does at the start and after any error. Then let the bus settle."""
+        """Then let the bus settle."""
         self.set_timer(_SETTLING)
-        for offset, value in (
-            (iic.SOFTR.at(), iic.RESET_KEY),
-            *self._timing.items(),
-            (iic.RX_THRESHOLD.at(), iic.FIFO_DEPTH - 1),
-            (iic.CR.at(), iic.CR["tx_reset"].mask),
-            (iic.CR.at(), iic.CR["enable"].mask),
-        ):
+        for offset, value in reset_writes(self._timing):
             self.emit(Op.POKE, offset, value)
         self.await_timer()
         self.emit(Op.CATCH, then_catch)
 
     def send(self, address: int, data: bytes) -> None:
-        self._queue(_START | address << 1, *data[:-1], _STOP | data[-1])
+        self._queue(START | address << 1, *data[:-1], STOP | data[-1])
         self.emit(Op.FINISH)
 
     def write(self, register: int, value: int) -> None:
@@ -88,11 +81,11 @@ class Assembler:
     def read(self, register: int, words: int, place: int) -> int:
         """Read into the record from `place` on, and return the number of SCL clocks that this takes."""
         clocks = 0
-        for first in range(0, words, _MOST_WORDS):
-            count = min(_MOST_WORDS, words - first)
+        for first in range(0, words, WORDS_PER_READ):
+            count = min(WORDS_PER_READ, words - first)
             pointer = (register + 2 * first // self._pointer_bytes).to_bytes(self._pointer_bytes, "big")
-            device = _START | self._address << 1
-            self._queue(device, *pointer, device | 1, _STOP | 2 * count)
+            device = START | self._address << 1
+            self._queue(device, *pointer, device | 1, STOP | 2 * count)
             self.emit(Op.RECEIVE, place + first, count)
             self.emit(Op.FINISH, value=iic.ISR["nack"].mask)
             clocks += 9 * (2 + len(pointer) + 2 * count) + 3

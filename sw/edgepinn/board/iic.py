@@ -4,29 +4,20 @@ import math
 import struct
 import time
 from collections import deque
-from collections.abc import Callable
-from typing import Protocol
+from collections.abc import Mapping
 
+from edgepinn.board.platform import POLL, Sleep, Window
 from edgepinn.board.registers import iic
 from edgepinn.errors import BoardError
 
 _FASTEST_HZ = 1_000_000
 _SLOWEST_HZ = 25_000  # SCL is high for a period at a repeated START, and the guard allows that 50 us.
 _LONGEST_READ = 255
-_WORDS_PER_READ = _LONGEST_READ // 2
+WORDS_PER_READ = _LONGEST_READ // 2
 _LONGEST_STRETCH = 25e-3  # s, over a whole transfer, as in SMBus
-_POLL = 100e-6  # s. Polls are counted, not timed, so that a busy processor cannot fake a time-out.
 _RECOVERY = 300e-6  # s for the guard to notice an abandoned transfer and give nine clocks
-_START, _STOP = iic.TX_FIFO["start"].mask, iic.TX_FIFO["stop"].mask
+START, STOP = iic.TX_FIFO["start"].mask, iic.TX_FIFO["stop"].mask
 _LOST, _NACK = iic.ISR["arbitration_lost"].mask, iic.ISR["nack"].mask
-
-
-class Window(Protocol):
-    """A block's 32-bit registers by their offsets in bytes, as `pynq.MMIO` has them."""
-
-    def read(self, offset: int) -> int: ...
-
-    def write(self, offset: int, value: int) -> None: ...
 
 
 class IicError(BoardError):
@@ -64,25 +55,34 @@ def timing(clock_hz: int, rate_hz: int, rise_s: float = 0.0) -> dict[int, int]:
     return {register.at(): value for register, value in values.items()}
 
 
+def reset_writes(timing: Mapping[int, int]) -> list[tuple[int, int]]:
+    """The offsets and values that Linux's driver writes at the start, and after any error."""
+    return [
+        (iic.SOFTR.at(), iic.RESET_KEY),
+        *timing.items(),
+        (iic.RX_THRESHOLD.at(), iic.FIFO_DEPTH - 1),
+        (iic.CR.at(), iic.CR.word(tx_reset=1)),
+        (iic.CR.at(), iic.CR.word(enable=1)),
+    ]
+
+
 class Controller:
     """Resets the core now and after each failure, so that the next transfer starts clean."""
 
-    def __init__(
-        self, window: Window, clock_hz: int, rate_hz: int, sleep: Callable[[float], None] = time.sleep
-    ) -> None:
+    def __init__(self, window: Window, clock_hz: int, rate_hz: int, sleep: Sleep = time.sleep) -> None:
         self._window, self._sleep, self._rate_hz = window, sleep, rate_hz
         self._timing = timing(clock_hz, rate_hz)
         self._reset()
 
     def write(self, address: int, data: bytes) -> None:
-        self._transfer(address, [_START | address << 1, *data], 0)
+        self._transfer(address, [START | address << 1, *data], 0)
 
     def read(self, address: int, pointer: bytes, count: int) -> bytes:
         """Write `pointer`, then read after a repeated START."""
         if not 0 < count <= _LONGEST_READ:
             raise IicError(f"cannot read {count} bytes in one transfer; ask for 1 to {_LONGEST_READ}")
-        pointing = [_START | address << 1, *pointer] if pointer else []
-        return self._transfer(address, [*pointing, _START | address << 1 | 1, count], count)
+        pointing = [START | address << 1, *pointer] if pointer else []
+        return self._transfer(address, [*pointing, START | address << 1 | 1, count], count)
 
     def write_word(self, address: int, register: int, value: int) -> None:
         """As an MLX90640 takes it: 16-bit addresses and words, high byte first."""
@@ -90,21 +90,15 @@ class Controller:
 
     def read_words(self, address: int, start: int, count: int) -> list[int]:
         words: list[int] = []
-        for first in range(0, count, _WORDS_PER_READ):
-            size = min(_WORDS_PER_READ, count - first)
+        for first in range(0, count, WORDS_PER_READ):
+            size = min(WORDS_PER_READ, count - first)
             words += struct.unpack(
                 f">{size}H", self.read(address, struct.pack(">H", start + first), 2 * size)
             )
         return words
 
     def _reset(self) -> None:
-        for offset, value in (
-            (iic.SOFTR.at(), iic.RESET_KEY),
-            *self._timing.items(),
-            (iic.RX_THRESHOLD.at(), iic.FIFO_DEPTH - 1),
-            (iic.CR.at(), iic.CR.word(tx_reset=1)),
-            (iic.CR.at(), iic.CR.word(enable=1)),
-        ):
+        for offset, value in reset_writes(self._timing):
             self._window.write(offset, value)
 
     def _transfer(self, address: int, words: list[int], count: int) -> bytes:
@@ -112,12 +106,12 @@ class Controller:
             raise IicError(f"{address:#x} is no I2C address; give its seven bits without the read bit")
         # Writing the interrupt status toggles it.
         self._window.write(iic.ISR.at(), self._errors())
-        pending, received = deque([*words[:-1], words[-1] | _STOP]), bytearray()
+        pending, received = deque([*words[:-1], words[-1] | STOP]), bytearray()
         seconds = _LONGEST_STRETCH + 2 * 9 * (len(words) + count) / self._rate_hz
-        for _ in range(math.ceil(seconds / _POLL)):
+        for _ in range(math.ceil(seconds / POLL)):
             if self._serve(pending, received):
                 break
-            self._sleep(_POLL)
+            self._sleep(POLL)
         else:
             raise self._failure(address, "SCL stays low")
         errors = self._errors()

@@ -20,6 +20,7 @@ _TRIGGER = 0x8000
 _SETTINGS = 0x1F8D  # the control bits that shape the data
 _GENERAL_CALL, _RESET = 0x00, b"\x06"
 _POWER_UP = 80_000  # microseconds
+_FIRST_PERIOD = 500_000  # of a subpage at the rate that it starts with
 
 _AMG8833, _AMG_POWER, _AMG_RATE, _AMG_THERMISTOR, _AMG_PIXELS = 0x69, 0x00, 0x02, 0x0E, 0x80
 _BNO_PAGE, _BNO_DATA, _BNO_UNITS, _BNO_MODE = 0x07, 0x08, 0x3B, 0x3D
@@ -157,6 +158,7 @@ def bno055(clock_hz: int, mode: int = 0x0C, address: int = 0x28) -> Program:
     code.write(_BNO_MODE, 0)
     code.wait(20_000)  # the datasheet gives 19 ms into CONFIG, and 7 ms out of it
     code.write(_BNO_UNITS, 0x80)  # as after a reset
+    code.wait(200)  # it needs 2 us between two writes, which is more than the bus stays free
     code.write(_BNO_MODE, mode)
     code.wait(8_000 + records.BNO055_PERIOD)
     code.jump("start")
@@ -173,24 +175,28 @@ def _start_mlx90640(code: Assembler, control: int, period: int) -> None:
     code.await_timer()
     code.send(_GENERAL_CALL, _RESET)
     code.read(_CONTROL, 1, Place.CONTROL)
-    code.emit(Op.JUMP_IF_NONE, "settle", _TRIGGER)
+    # The general call is a reset. Should a camera forget its settings by it, triggering again would never end.
+    code.jump_unless(control, _SETTINGS | _TRIGGER, "untriggered")
+    code.set_timer(2 * period + _POWER_UP)
+    code.jump("settle")
     code.label("untriggered")
     code.reset_core(then_catch="start")
     code.write(_CONTROL, control)
     code.flag(Fault.UNTRIGGERED)
+    code.set_timer(2 * max(period, _FIRST_PERIOD) + _POWER_UP)
 
     # The first two subpages may date from power-up, or have begun under other settings.
     code.label("settle")
     code.emit(Op.CATCH, "start")
     for subpage in ("first", "second"):
         _clear(code)
-        code.set_timer(2 * period + _POWER_UP)
         code.label(f"await {subpage}")
         _poll(code)
         code.emit(Op.JUMP_IF_ANY, subpage, READY_BIT)
         code.emit(Op.JUMP_IF_TIMER, f"await {subpage}")
         code.jump("silent")
         code.label(subpage)
+        code.set_timer(2 * period + _POWER_UP)
     _clear(code)
     _poll(code)
 

@@ -157,6 +157,21 @@ async def a_camera_that_ignores_the_trigger_runs_on(dut):
 
 
 @cocotb.test()
+async def a_camera_that_forgets_its_settings_at_the_trigger_runs_on(dut):
+    rig = await Rig.powered(dut, speedup=4)
+    mlx = rig.buses[VICTIM].mlx
+
+    async def forget():
+        while True:
+            await mlx.trigger_cycle.value_change
+            mlx.control.value = 0x1901
+
+    cocotb.start_soon(forget())
+    await rig.start_shortened()
+    await survive(rig, Timer(1, "us"), 5, Fault.UNTRIGGERED)
+
+
+@cocotb.test()
 async def a_read_taken_for_a_write_harms_nothing(dut):
     """melexis/mlx90640-library#61, on the EEPROM itself."""
     rig = await Rig.powered(dut)
