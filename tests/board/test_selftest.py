@@ -3,6 +3,7 @@ import pytest
 
 from edgepinn.board.registers import capture as reg
 from edgepinn.errors import BoardError
+from edgepinn.sensors.recording import Recording
 from edgepinn.sensors.samples import Fault
 from edgepinn.sim.board import Pendulum, World, simulated_board
 from edgepinn.sim.board.model import Model
@@ -38,6 +39,34 @@ def test_a_camera_with_a_damaged_eeprom_is_dead(monkeypatch):
     (warning,) = simulated_board(World()).selftest().warnings
     assert warning.startswith("camera 3: dead:")
     assert "EEPROM" in warning
+
+
+@pytest.mark.parametrize("word", [0, 0x7FFF, 0xFFFF])
+def test_a_camera_whose_words_are_no_measurement_is_dead(monkeypatch, word):
+    class Blind(Sensors):
+        def mlx90640(self, camera, *arguments):
+            words = super().mlx90640(camera, *arguments)
+            return np.full_like(words, word) if camera == 1 else words
+
+    monkeypatch.setattr("edgepinn.sim.board.model.Sensors", Blind)
+    (warning,) = simulated_board(World(cameras=2)).selftest().warnings
+    assert warning.startswith("camera 1: dead: it answers, but its words are no measurement")
+
+
+@pytest.mark.parametrize(("start", "dead"), [(0.7, False), (2.5, True)])
+def test_the_imus_fusion_is_awaited_and_one_that_is_late_is_named_but_recorded(
+    monkeypatch, tmp_path, start, dead
+):
+    class Unfused(Sensors):
+        def bno055(self, times):
+            return super().bno055(times) * (times[:, None] > start)
+
+    monkeypatch.setattr("edgepinn.sim.board.model.Sensors", Unfused)
+    recorded = simulated_board(World(cameras=1)).record(tmp_path / "take.mcap", 3, emissivity=1)
+    assert ["IMU: dead: it answers, but gives no orientation" in one for one in recorded.warnings] == [
+        True
+    ] * dead
+    assert Recording(recorded.path).setup.imu
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,14 @@
 """Judges each bus by the first samples of a capture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from edgepinn.board.discovery import Sensors
 from edgepinn.board.programs import Program
 from edgepinn.board.receiver import Receiver
-from edgepinn.sensors.samples import MICROSECOND, CaptureSet, Fault
+from edgepinn.sensors.bno055 import decode
+from edgepinn.sensors.images import Imager
+from edgepinn.sensors.samples import MICROSECOND, CaptureSet, Fault, Subpage, Subpages
 
 _SAMPLES = 2  # of each sensor, which give its period
 _SETS = 3  # the programs drop the first two subpages
@@ -86,9 +88,19 @@ class SelfTest:
 
 @dataclass
 class _Heard:
-    stamps: list[int]
-    flags: list[Fault]
+    stamps: list[int] = field(default_factory=list)
+    subpages: list[Subpage] = field(default_factory=list)
     faults: Fault = Fault.NONE
+    unfused: bool = False
+    """The IMU's latest sample has no unit quaternion, as for a while after its fusion starts."""
+
+    @property
+    def enough(self) -> bool:
+        return len(self.stamps) >= _SAMPLES and not self.unfused
+
+    @property
+    def torn(self) -> list[bool]:
+        return [bool(subpage.flags & Fault.TORN) for subpage in self.subpages]
 
 
 def examine(receiver: Receiver, sensors: Sensors) -> list[Bus]:
@@ -97,7 +109,7 @@ def examine(receiver: Receiver, sensors: Sensors) -> list[Bus]:
     deadline = _SETS * camera.period * MICROSECOND + _GRACE
     heard = _heard(receiver)
     while not receiver.periods or (
-        receiver.seconds < deadline and any(len(heard[bus].stamps) < _SAMPLES for bus in sensors.answering)
+        receiver.seconds < deadline and not all(heard[bus].enough for bus in sensors.answering)
     ):
         receiver.poll()
         heard = _heard(receiver)
@@ -105,23 +117,36 @@ def examine(receiver: Receiver, sensors: Sensors) -> list[Bus]:
     names = [*(f"camera {bus}" for bus in range(capture.cameras)), "IMU"]
     programs = [camera] * capture.cameras + [sensors.imu]
     return [
-        _judge(name, heard[bus], programs[bus], capture.read_times.get(bus, 0), sensors.uncalibrated.get(bus))
+        _judge(
+            name, heard[bus], programs[bus], capture.read_times.get(bus, 0), _flaw(sensors, bus, heard[bus])
+        )
         for bus, name in enumerate(names)
     ]
 
 
 def _heard(receiver: Receiver) -> list[_Heard]:
-    heard = [_Heard([], []) for _ in range(receiver.capture.cameras + 1)]
+    heard = [_Heard() for _ in range(receiver.capture.cameras + 1)]
     for item in receiver.items:
         if not isinstance(item, CaptureSet):
             heard[-1].stamps += item.stamps.tolist()
+            heard[-1].unfused = not decode(item).valid[-1]
             continue
         for bus, faults in enumerate(item.faults):
             heard[bus].faults |= faults
         for subpage in item.subpages:
             heard[subpage.camera].stamps.append(subpage.stamp)
-            heard[subpage.camera].flags.append(subpage.flags)
+            heard[subpage.camera].subpages.append(subpage)
     return heard
+
+
+def _flaw(sensors: Sensors, bus: int, heard: _Heard) -> str | None:
+    """Why words that came through whole are of no use, if so."""
+    if heard.unfused:
+        return "it answers, but gives no orientation; switch its power off and on"
+    if bus in sensors.uncalibrated or all(heard.torn):
+        return sensors.uncalibrated.get(bus)
+    measured, _ = Imager(sensors.cameras[bus], emissivity=1).convert(Subpages.stack(heard.subpages))
+    return None if measured.any() else "it answers, but its words are no measurement; check its supply"
 
 
 def _judge(name: str, heard: _Heard, program: Program, read_time: int, unusable: str | None) -> Bus:
@@ -130,7 +155,7 @@ def _judge(name: str, heard: _Heard, program: Program, read_time: int, unusable:
         return Bus(
             name, heard.faults, next(causes, "no read of it came through; check its wires and pull-ups")
         )
-    torn = [bool(flags & Fault.TORN) for flags in heard.flags]
+    torn = heard.torn
     spacing = min(after - before for before, after in pairwise(heard.stamps))
     # Torn subpages come at the pace of the reads, and not at the camera's.
     period = program.period / 2 if any(torn) else spacing

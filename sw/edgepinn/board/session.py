@@ -104,7 +104,7 @@ class Board:
             settings["self_test"] = test.lines()
             setup = Setup(
                 sensors.cameras,
-                not imu.dead,
+                imu.rate > 0,
                 self.simulated,
                 emissivity,
                 reflected,

@@ -88,6 +88,8 @@ class Window:
         return self.system.read(self.block, offset)
 
     def write(self, offset: int, value: int) -> None:
+        if type(value) is not int:
+            raise ValueError(f"pynq's MMIO takes a plain int, and no {type(value).__name__}")
         self.system.write(self.block, offset, value)
 
     def __getitem__(self, words: slice) -> NDArray[np.uint32]:
