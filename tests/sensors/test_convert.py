@@ -42,6 +42,17 @@ def test_the_files_hold_the_scene_and_the_swing(recording, tmp_path):
     np.testing.assert_allclose(swing, small_swing(times), atol=0.02)
 
 
+def test_an_imu_with_no_camera_plugged_in_needs_no_emissivity(tmp_path):
+    recording = write(tmp_path / "r.mcap", *capture(1, dead={0, 1}, emissivity=None))
+    assert [file.name for file in edgepinn.convert(recording, tmp_path / "out").files] == ["imu.csv"]
+
+
+def test_cameras_that_all_give_no_temperature_are_an_error(recording, tmp_path):
+    with pytest.raises(DataError, match="Camera 2 gave no whole image"):
+        edgepinn.convert(recording, tmp_path / "out", reflected=2000)
+    assert names(tmp_path) == ["r.mcap"]
+
+
 def test_nothing_is_overwritten(recording, tmp_path):
     for out in (tmp_path, recording):
         with pytest.raises(DataError, match="nothing is overwritten"):

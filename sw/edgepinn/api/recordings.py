@@ -52,6 +52,11 @@ def convert(
             (draft := Path(staging, "draft")).mkdir()
             videos, survey = write_videos(source, imagers, draft)
             warnings += [f"Camera {index} gave no whole image." for index in imagers if index not in videos]
+            if warnings and survey.sets.count and (cameras is not None or not videos):
+                raise DataError(
+                    f"{recording}: {' '.join(warnings)} Check --emissivity and --reflected, see the faults with "
+                    "`edgepinn view`, or leave the cameras out with --imu-only"
+                )
             if source.setup.imu:
                 try:
                     swing, columns = swing_columns(source)

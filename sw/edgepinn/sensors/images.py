@@ -25,12 +25,10 @@ class Imager:
     def __init__(self, camera: Camera, emissivity: float, reflected: float | None = None) -> None:
         check_surface(emissivity, reflected)
         self.emissivity, self.reflected = emissivity, reflected
-        self._mlx90640: Mlx90640 | None = None
         self._waiting: _Half | None = None
-        if camera.kind == "mlx90640":
-            if camera.eeprom is None:
-                raise DataError("it did not answer when the recording began, so it has no calibration")
-            self._mlx90640 = Mlx90640(camera.eeprom)
+        if camera.absent:
+            raise DataError("it did not answer when the recording began, so it has no calibration")
+        self._mlx90640 = None if camera.eeprom is None else Mlx90640(camera.eeprom)
 
     def convert(self, subpages: Subpages) -> tuple[Mask, Kelvin]:
         """Which subpages hold a measurement, and the temperatures of those, with NaN for the pixels they lack."""

@@ -100,7 +100,8 @@ class Recording:
         """
         check_surface(emissivity, reflected)
         count = len(self.setup.cameras)
-        if not (chosen := list(range(count) if cameras is None else cameras)):
+        chosen = list(range(count) if cameras is None else cameras)
+        if not chosen or (cameras is None and all(camera.absent for camera in self.setup.cameras)):
             return {}
         emissivity = emissivity or self.setup.emissivity
         if emissivity is None:

@@ -26,6 +26,10 @@ class Camera:
             raise DataError(f"{self.kind!r} is no known camera; choose {' or '.join(_KINDS)}")
 
     @property
+    def absent(self) -> bool:
+        return self.kind == "mlx90640" and self.eeprom is None
+
+    @property
     def shape(self) -> tuple[int, int]:
         return _KINDS[self.kind][0]
 
