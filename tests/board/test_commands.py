@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
@@ -33,15 +34,14 @@ def edgepinn(*arguments, **options):
 def start():
     started = []
 
-    def launch(*arguments):
+    def launch(*arguments, hangup=signal.SIG_DFL):
+        def listen():
+            """A test run in the background would hand down its deafness."""
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            signal.signal(signal.SIGHUP, hangup)
+
         started.append(
-            subprocess.Popen(
-                [*COMMAND, *arguments],
-                stdout=subprocess.PIPE,
-                text=True,
-                # A test run in the background would hand down its deafness to Ctrl-C.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-            )
+            subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE, text=True, preexec_fn=listen)
         )
         return started[-1]
 
@@ -51,9 +51,10 @@ def start():
         process.communicate()
 
 
-def seconds_kept():
+def kept():
+    """The recording's seconds, and whether it was closed."""
     recording = Recording("take.mcap")
-    return Survey(recording.setup, recording.blocks()).sets.seconds
+    return Survey(recording.setup, recording.blocks()).sets.seconds, not recording.warnings
 
 
 def test_record_then_convert(tmp_path):
@@ -66,17 +67,33 @@ def test_record_then_convert(tmp_path):
     assert edgepinn("convert", "take.mcap", "--out", "converted").returncode == 0
 
 
-@pytest.mark.parametrize(("ending", "status"), [(signal.SIGINT, 0), (signal.SIGKILL, -signal.SIGKILL)])
-def test_a_recording_without_an_end_survives_ctrl_c_and_a_kill(start, tmp_path, ending, status):
-    process, path = start(*RECORD), tmp_path / "take.mcap"
+def await_bytes(process, count):
+    path = Path("take.mcap")
     for _ in range(1200):
-        if path.exists() and path.stat().st_size > 200_000:
-            break
+        assert process.poll() is None
+        if path.exists() and path.stat().st_size > count:
+            return
         time.sleep(0.05)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
+def test_a_recording_without_an_end_survives_a_signal(start, ending):
+    process, killed = start(*RECORD), ending == signal.SIGKILL
+    await_bytes(process, 200_000)
     process.send_signal(ending)
     output = process.communicate(timeout=60)[0]
-    assert (process.returncode, "Wrote take.mcap" in output) == (status, status == 0)
-    assert seconds_kept() > 0.5
+    assert (process.returncode, "Wrote take.mcap" in output) == (-ending * killed, not killed)
+    seconds, closed = kept()
+    assert (seconds > 0.5, closed) == (True, not killed)
+
+
+def test_under_nohup_a_recording_outlives_its_terminal_and_sigterm_closes_it(start):
+    process = start(*RECORD, hangup=signal.SIG_IGN)
+    await_bytes(process, 0)
+    process.send_signal(signal.SIGHUP)
+    await_bytes(process, Path("take.mcap").stat().st_size + 200_000)
+    process.terminate()
+    assert (process.wait(60), kept()[1]) == (0, True)
 
 
 def test_a_full_disk_is_an_error_and_the_file_opens():
@@ -88,7 +105,7 @@ def test_a_full_disk_is_an_error_and_the_file_opens():
     )
     assert done.returncode == 1
     assert "cannot be written further" in done.stderr
-    assert seconds_kept() > 10**6 / 290_000 - 1
+    assert kept()[0] > 10**6 / 290_000 - 1
 
 
 def test_view_serves_the_live_board(start):

@@ -23,6 +23,13 @@ def test_columns_are_found_by_name_and_kept(compiled_run, tmp_path, dt):
     np.testing.assert_array_equal(np.loadtxt(out, delimiter=",", skiprows=1)[:, 3:], np.column_stack(due))
 
 
+@pytest.mark.parametrize("row", ["1.25;-0.5;5e-2", "1,250;-0,5;5e-2", "1.25\t-.5\t0.05", "1,25\t-0,5\t0,05"])
+def test_semicolons_tabs_and_decimal_commas_are_read(tmp_path, row):
+    (tmp_path / "in.csv").write_text((";" if ";" in row else "\t").join(["phi", "phi_dot", "dt\n"]) + row)
+    rows = read_rows(tmp_path / "in.csv", PENDULUM, None)
+    assert rows.inputs.tolist() == [list(map(float, rows.cells[0]))] == [[1.25, -0.5, 0.05]]
+
+
 @pytest.mark.parametrize(
     ("text", "dt", "message"),
     [
@@ -31,6 +38,8 @@ def test_columns_are_found_by_name_and_kept(compiled_run, tmp_path, dt):
         ("phi,phi_dot\n1,2", "5m", "as 0.05 or 50ms"),
         ("phi,phi_dot,dt\n1,2,3\n1,nan,3", None, "in.csv:3: '1,nan,3' is not 3 finite"),
         ("phi,phi_dot,dt\n1,5,2,3", None, "in.csv:2"),
+        ("phi;phi_dot;dt\n1,250;2;3", None, "in.csv:2: the comma of '1,250' may mark decimals or thousands"),
+        ("phi;phi_dot;dt\n0,5;1.250;3", None, "decimals or thousands"),
         ("phi,phi,phi_dot,dt\n", None, "used twice"),
         ("phi,phi_dot,dt,=1+1\n", None, "no name"),
         ("", None, "no name"),

@@ -1,5 +1,6 @@
 """Opening a board, testing it, and recording from it. These run on the board itself."""
 
+import os
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
@@ -105,7 +106,7 @@ def infer_file_on_board(
 
 
 def _load_overlay(place: Path) -> Board:
-    if not place.is_dir():
+    if not os.path.isdir(place):
         raise BoardError(
             f"{place} is no folder; name an overlay's folder, or sim or rtl for a simulated board"
         )

@@ -4,6 +4,7 @@ import csv
 import math
 import re
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,11 @@ from edgepinn.runtime import Deployment
 
 _TITLE = re.compile(r"\s*(\w+)\s*(?:\((.*)\))?\s*")
 _STEP = re.compile(r"\s*(\d*\.?\d+(?:e-?\d+)?)\s*(?:(m)?s)?\s*")
-_REMEDY = "on a board the file holds a line of names, then numbers in SI, with commas between them"
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
+_REMEDY = "on a board the file holds a line of names, then numbers in SI, between commas, semicolons or tabs"
+
+_Lines = list[tuple[int, list[str]]]
+"""Each line's number and its cells."""
 
 
 @dataclass(frozen=True)
@@ -30,12 +35,16 @@ class Rows:
 def read_rows(path: Path, deployment: Deployment, dt: str | None) -> Rows:
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            reader = csv.reader(file)
+            first = file.readline()
+            separator = next((mark for mark in ";\t" if mark in first), ",")
+            reader = csv.reader(chain([first], file), delimiter=separator)
             titles = next(reader, [])
             units = _units(path, titles)
             lines = [(reader.line_num, row) for row in reader if "".join(row).strip()]
     except (OSError, UnicodeError, csv.Error) as error:
         raise DataError(f"{path}: cannot read it ({error}); {_REMEDY}") from None
+    if separator != ",":
+        lines = _with_points(path, lines)
     numbers = [_numbers(f"{path}:{line}", row, len(titles)) for line, row in lines]
     columns = dict(zip(units, np.array(numbers, np.float64).reshape(-1, len(titles)).T, strict=True))
     if dt is not None:
@@ -75,6 +84,19 @@ def _units(path: Path, titles: list[str]) -> dict[str, str | None]:
             raise DataError(f"{path}:1: {title[:40]!r} is no name for a column, or is used twice; {_REMEDY}")
         units[match[1]] = match[2]
     return units
+
+
+def _with_points(path: Path, lines: _Lines) -> _Lines:
+    """Commas become decimal points, if one of them cannot be a mark between thousands."""
+    marked = [(line, cell.strip()) for line, row in lines for cell in row if "," in cell or "." in cell]
+    commas = [(line, cell) for line, cell in marked if "," in cell]
+    if commas and (len(commas) < len(marked) or all(_GROUPED.fullmatch(cell) for _, cell in commas)):
+        line, cell = commas[0]
+        raise DataError(
+            f"{path}:{line}: the comma of {cell[:40]!r} may mark decimals or thousands; "
+            "save the file with decimal points, and no marks between thousands"
+        )
+    return [(line, [cell.replace(",", ".") for cell in row]) for line, row in lines]
 
 
 def _numbers(place: str, cells: list[str], count: int) -> list[float]:
