@@ -17,9 +17,10 @@ from edgepinn.thermal.geometry import Block
 from edgepinn.thermal.imaging import Camera, Grid, Response, radiance, steepness
 from edgepinn.thermal.survey import Survey
 
-CELL = 1.4  # pixels of the closest camera. Finer cells would share their noise, and `fit` takes it as independent.
-MOST_CELLS = 2000
-SMOOTHING = 0.02  # pixels**6: about what keeps the undoing of the blur from raising the noise
+_CELL = 1.4
+"""In pixels of the closest camera. Finer cells would share their noise, and `fit` takes it as independent."""
+_MOST_CELLS = 2000
+_SMOOTHING = 0.06  # pixels**6: about what keeps the undoing of the blur from raising the noise
 _SLIGHT, _GROSS = (0.7, 0.01), (1.5, 0.05)
 """Misfits, as kelvin plus a share of the block's contrast: worth a look for a culprit, and never accepted."""
 
@@ -55,7 +56,7 @@ class Fusion:
     def __init__(self, survey: Survey, cameras: Mapping[int, Camera], grid: Grid) -> None:
         self.survey, self.grid = survey, grid
         pixel = min(camera.view.pitch(grid.block) for camera in cameras.values())
-        self._smoothing = SMOOTHING * (pixel / np.sqrt(grid.cell.prod())) ** 6
+        self._smoothing = _SMOOTHING * (pixel / np.sqrt(grid.cell.prod())) ** 6
         self._solvers: dict[frozenset[int], Solver] = {}
         self.witnesses = {number: self._witness(number, camera, 0.0) for number, camera in cameras.items()}
 
@@ -63,13 +64,12 @@ class Fusion:
         if (key := frozenset(numbers)) not in self._solvers:
             witnesses = [self.witnesses[number] for number in key]
             normal = np.sum([each.normal for each in witnesses], axis=0)
-            weights = normal.sum(axis=1).clip(0)
-            penalty = self._smoothing * self.grid.roughness + 1e-9 * np.eye(len(normal))
-            inverse = scipy.linalg.inv(normal + penalty * np.abs(np.diag(normal)).mean() * 3, assume_a="pos")
-            seen = np.diag(normal) > 0.01 * np.median(np.diag(normal)[weights > 0])
-            self._solvers[key] = Solver(
-                inverse, np.where(seen, np.sum(inverse @ normal * inverse, axis=1), np.nan)
-            )
+            weights = np.diag(normal)
+            penalty = weights.mean() * (self._smoothing * self.grid.roughness + 1e-9 * np.eye(len(normal)))
+            inverse = scipy.linalg.inv(normal + penalty, assume_a="pos")
+            seen = weights > 0.01 * np.median(weights[normal.sum(axis=1) > 0])
+            variance = np.sum(inverse @ normal * inverse, axis=1)
+            self._solvers[key] = Solver(inverse, np.where(seen, variance, np.nan))
         return self._solvers[key]
 
     def solve(self, pictures: Mapping[int, Pictures], ticks: slice | Ints = slice(None)) -> Floats:
@@ -138,4 +138,5 @@ class Fusion:
 
 
 def default_grid(cameras: Mapping[int, Camera], block: Block) -> Grid:
-    return Grid.spaced(block, CELL * min(camera.view.pitch(block) for camera in cameras.values()), MOST_CELLS)
+    pixel = min(camera.view.pitch(block) for camera in cameras.values())
+    return Grid.spaced(block, _CELL * pixel, _MOST_CELLS)

@@ -122,9 +122,8 @@ def _normal_equations(
         subject = subjects[index]
         camera = subject.with_numbers(own)
         noise = subject.noise * camera.gain * steep[index] / np.sqrt(weights[index])
-        return Response(camera, grid, subject.centres, noise), (
-            courses @ radiance(camera.corrected(subject.kelvin))
-        ).T
+        patterns = courses @ radiance(camera.corrected(subject.kelvin))
+        return Response(camera, grid, subject.centres, noise), patterns.T
 
     observed = [observe(index, own) for index, own in enumerate(numbers)]
     designs = [response.whiten(response.matrix()) for response, _ in observed]
