@@ -55,12 +55,6 @@ class Problem:
     horizon: int = 30
     rollouts: int = 1000
 
-    def cost(self, deployment: Deployment, states: Floats, commands: Floats) -> Floats:
-        """Of each step that a row of commands takes to a row of states, with no terminal cost."""
-        return np.sum(
-            [t.weight * t.difference(deployment, states, commands) ** 2 for t in self.terms], axis=0
-        )
-
     def check(self, deployment: Deployment) -> None:
         controls, step = deployment.controls, deployment.inputs[-1]
         if not controls:
