@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -49,6 +50,11 @@ class Results:
         text = json.dumps(headlines | self.content, indent=2, default=lambda value: value.item())
         self.path.write_text(text + "\n")
         print(*(f"{key}: {_cell(value)}" for key, value in headlines.items()), f"Wrote {self.path}", sep="\n")
+
+    def exit_on_a_miss(self) -> None:
+        sections = {key: rows for key, rows in self.content.items() if isinstance(rows, list)}
+        if missed := [key for key, rows in sections.items() if not all(row.get("met", True) for row in rows)]:
+            sys.exit(f"A target was missed in: {', '.join(missed)}")
 
 
 def _cell(value: Any) -> str:

@@ -1,6 +1,5 @@
 """The cycles of a plan, simulated, and the room that its overlay takes, by yosys: `make bench-rollout`."""
 
-import sys
 import tempfile
 from pathlib import Path
 
@@ -39,7 +38,7 @@ def main():
     results.section("engine", "1,000 rollouts of 30 steps, and the whole overlay on the xc7z020", [figures])
     results.section("netlist", "Two states and two controls: estimated / by yosys", [netlist])
     results.write(cycles_per_plan=figures["cycles_per_plan"])
-    sys.exit(None if figures["met"] and netlist["met"] else "The engine misses a target.")
+    results.exit_on_a_miss()
 
 
 if __name__ == "__main__":
