@@ -1,9 +1,6 @@
 """The commands that use a board."""
 
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,12 +8,11 @@ import typer
 
 import edgepinn
 from edgepinn.cli.arguments import Emissivity, Reflected
+from edgepinn.cli.endings import ending_as_by_ctrl_c
 from edgepinn.cli.status import status
 from edgepinn.errors import BoardError
 
 app = typer.Typer()
-
-_ENDINGS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 
 Board = Annotated[
     str,
@@ -53,7 +49,7 @@ def record(
     pattern: Pattern = "chess",
 ) -> None:
     """Test the board, then record the raw words of its cameras and its IMU."""
-    with status() as progress, _ending_as_by_ctrl_c():
+    with status() as progress, ending_as_by_ctrl_c():
         recorded = edgepinn.record(
             out,
             board,
@@ -68,19 +64,3 @@ def record(
     print("\n".join(recorded.lines()))
     for warning in recorded.warnings:
         print(f"warning: {warning}", file=sys.stderr)
-
-
-@contextmanager
-def _ending_as_by_ctrl_c() -> Iterator[None]:
-    """Once only: a second signal would cut the closing of the file short, and a lost terminal sends two."""
-    heeded = [ending for ending in _ENDINGS if signal.getsignal(ending) != signal.SIG_IGN]  # as by nohup
-
-    def interrupt(*_: object) -> None:
-        for ending in heeded:
-            signal.signal(ending, signal.SIG_IGN)
-        raise KeyboardInterrupt
-
-    with ExitStack() as handlers:
-        for ending in heeded:
-            handlers.callback(signal.signal, ending, signal.signal(ending, interrupt))
-        yield
