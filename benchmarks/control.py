@@ -77,9 +77,7 @@ def main(names):
     for name in names or PARTS:
         headlines |= PARTS[name](results)
     results.write(**headlines)
-    sections = {key: rows for key, rows in results.content.items() if isinstance(rows, list)}
-    if missed := [key for key, rows in sections.items() if not all(row.get("met", True) for row in rows)]:
-        sys.exit(f"A target was missed in: {', '.join(missed)}")
+    results.exit_on_a_miss()
 
 
 if __name__ == "__main__":

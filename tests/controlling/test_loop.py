@@ -98,6 +98,13 @@ def stop_of(controlling, plant):
 
 
 @pytest.fixture
+def run(tmp_path):
+    run = shutil.copytree(STORED, tmp_path / "run")
+    (run / "run.json").write_text('{"format": "edgepinn-run"}')
+    return run
+
+
+@pytest.fixture
 def hang():
     """It blocks until the test ends."""
     ended = threading.Event()
@@ -105,10 +112,12 @@ def hang():
     ended.set()
 
 
-@pytest.mark.parametrize("length", [0.285, 0.315])
-def test_it_swings_up_from_rest_and_holds(length):
+@pytest.mark.parametrize(
+    ("length", "goal", "steps"), [(0.315, GOAL, 120), (0.285, replace(GOAL, step=None, horizon=None), 150)]
+)
+def test_it_swings_up_from_rest_and_holds(length, goal, steps):
     plant = Pendulum(length=length)
-    outcome = loop.drive(controller(GOAL, 1000), plant, 120)
+    outcome = loop.drive(controller(goal, 1000), plant, steps)
     assert outcome.reached
     assert abs(math.remainder(plant.phi - math.pi, math.tau)) < math.radians(5)
     assert max(map(abs, plant.torques)) <= 0.2 < 0.2 * 9.81 * length
@@ -173,6 +182,11 @@ def test_plans_keep_a_limit_and_passing_it_stops_it():
     assert "outside its limits of -0.5 to 0.4" in stop_of(controller(fenced), Pendulum(speed=6.0))
 
 
+def test_a_limit_that_could_never_act_is_refused():
+    with pytest.raises(ControlError, match="phi wraps"):
+        controller(replace(GOAL, limits=(Limit(GOAL.targets[0].quantity, -math.tau, math.tau),)))
+
+
 def test_a_planner_that_fails_stops_it(hang, monkeypatch):
     assert "not a number" in stop_of(controller(plan=constant(math.nan)), Pendulum())
     assert "the planner raised KeyError" in stop_of(controller(plan=lambda *_: {}[0]), Pendulum())
@@ -225,9 +239,14 @@ def test_a_signal_stops_it_and_a_second_does_not_stop_the_safe_command(hang, num
         signal.signal(number, earlier)
 
 
-def test_a_plant_in_a_file_needs_no_parser_and_a_stop_is_raised_with_its_log(tmp_path):
-    run = shutil.copytree(STORED, tmp_path / "run")
-    (run / "run.json").write_text('{"format": "edgepinn-run"}')
+def test_a_log_that_cannot_be_written_hides_no_failure(run, tmp_path):
+    plant = Pendulum()
+    plant.write = lambda commands: (tmp_path / "logs").touch() or 1 / 0
+    with pytest.raises(ControlError, match=r"THE SAFE COMMAND WAS NOT GIVEN.*cannot write it"):
+        edgepinn.control(run, plant, seconds=1e300, out=tmp_path / "logs" / "log.csv")
+
+
+def test_a_plant_in_a_file_needs_no_parser_and_a_stop_is_raised_with_its_log(run, tmp_path):
     (plant := tmp_path / "plant.py").write_text(
         "def read(): raise OSError('unplugged')\n"
         f"def write(commands): print(commands, file=open({str(tmp_path / 'said')!r}, 'a'), flush=True)\n"

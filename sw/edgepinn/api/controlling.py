@@ -22,7 +22,7 @@ from edgepinn.controlling.loop import Plant, drive
 from edgepinn.controlling.outcome import LOG_MARK, Outcome, Stopped
 from edgepinn.controlling.planning import HardwarePlanner, IntegerPlanner, Planner
 from edgepinn.controlling.posing import in_order, pose
-from edgepinn.errors import ControlError, ModelError
+from edgepinn.errors import ControlError, DataError, ModelError
 from edgepinn.progress import Progress, silent
 from edgepinn.runtime import load_deployment
 from edgepinn.thermal.outputs import check_output, replacing
@@ -72,7 +72,7 @@ def control(
     stated = read_goal_file(place) if goal is None else _read_goal(place, goal)
     aim = in_order(_retargeted(stated, targets or {}), deployment)
     problem = pose(aim, deployment, rollouts)
-    steps = None if seconds is None else max(round(seconds / problem.dt), 1)
+    steps = None if seconds is None else max(round(min(seconds / problem.dt, sys.maxsize)), 1)
     with ExitStack() as held:
         if plant is None:
             progress("setting up the simulated plant")
@@ -85,17 +85,20 @@ def control(
             planner = HardwarePlanner(
                 held.enter_context(open_board(board or "rtl", place)).accelerator, problem
             )
-        controller = Controller(aim, load_sensing(place), planner, seed)
+        controller, driven = Controller(aim, load_sensing(place), planner, seed), _load_plant(plant)
         if goal is not None:
             with folder.updating(place) as staging:
                 save_goal(stated, staging)
-        outcome = drive(controller, _load_plant(plant), steps, progress)
-    if out is not None:
-        with replacing(Path(out), LOG_MARK) as draft:
-            outcome.write_log(draft)
-    if report is not None:
-        with replacing(Path(report), MARK) as draft:
-            draft.write_text(render_control(outcome, backend), encoding="utf-8")
+        outcome = drive(controller, driven, steps, progress)
+    try:
+        if out is not None:
+            with replacing(Path(out), LOG_MARK) as draft:
+                outcome.write_log(draft)
+        if report is not None:
+            with replacing(Path(report), MARK) as draft:
+                draft.write_text(render_control(outcome, backend), encoding="utf-8")
+    except DataError as error:
+        raise ControlError(f"{outcome.failure or 'the goal was reached'}. But {error}") from None
     if outcome.stop or outcome.unsafe:
         raise Stopped(outcome)
     return outcome

@@ -28,27 +28,29 @@ class Controller:
         self._sensors, channels = _sensors(goal, sensing, self._deployment)
         self._estimator = Estimator(self._deployment, sensing, channels)
         self._lower, self._upper, self.safe = np.array([(c.lower, c.upper, c.safe) for c in goal.commands]).T
+        self._range = np.array([(port.lower, port.upper) for port in self._deployment.states]).T
         self._plan = np.tile(self.safe, (planner.problem.horizon, 1))
         self.doubt: str | None = None
         """How the readings last disagreed with the model."""
 
     def warm_up(self) -> None:
         """A first plan is slow, so one is made before the clock starts."""
-        middle = [(port.lower + port.upper) / 2 for port in self._deployment.states]
-        self._planner.plan(np.array(middle), self._plan, 0)
+        self._planner.plan(self._range.mean(axis=0), self._plan, 0)
 
     def decide(self, tick: float, now: float, sample: Any) -> tuple[Floats, Floats]:
         """The command for the next tick, and the estimate of `goal.watched` now."""
         self._estimator.hold(tick, self._plan[0])
         self._estimator.observe(*self._checked(sample, now))
-        present = self._estimator.estimate(now)
-        if present.beyond_range:
-            raise ControlError(present.beyond_range)
+        present, coming = self._estimator.estimate(now), self._estimator.estimate(tick + self.step)
+        if cause := present.beyond_range or coming.beyond_range:
+            raise ControlError(f"{cause}; check that read() gives SI, or quantize with a wider --range")
         self.doubt = present.disagreement or self.doubt
-        estimate, coming = self.readout(present.state), self._estimator.estimate(tick + self.step).state
+        estimate = self.readout(present.state)
         self._check_limits(estimate[len(self.goal.targets) :])
         nominal = np.vstack([self._plan[1:], self._plan[-1]])
-        commands = self._planner.plan(coming, nominal, int(self._random.integers(2**31))).commands
+        # Noise alone takes the estimate of a plant that rests at an end of its range past that end.
+        start = np.clip(coming.state, *self._range)
+        commands = self._planner.plan(start, nominal, int(self._random.integers(2**31))).commands
         if not np.isfinite(commands).all():
             raise ControlError("the plan holds a command that is not a number")
         self._plan = np.clip(commands, self._lower, self._upper)
@@ -80,11 +82,8 @@ class Controller:
     def _check_limits(self, estimates: Floats) -> None:
         turns = self.readout.turns[len(self.goal.targets) :]
         for limit, value, turn in zip(self.goal.limits, estimates, turns, strict=True):
-            if (
-                not limit.lower
-                <= (limit.lower + (value - limit.lower) % turn if turn else value)
-                <= limit.upper
-            ):
+            wrapped = limit.lower + (value - limit.lower) % turn if turn else value
+            if not limit.lower <= wrapped <= limit.upper:
                 raise ControlError(
                     f"{limit.quantity.label} is {amount(value, limit.quantity.unit, 4)}, outside its limits of "
                     f"{limit.lower:g} to {limit.upper:g}"

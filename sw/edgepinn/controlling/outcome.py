@@ -86,7 +86,7 @@ class Outcome:
                 off, allowed = (amount(x, target.quantity.unit, 3) for x in (worst, target.tolerance))
                 return (
                     f"the goal was not reached: in the last {HELD:.0%} of the run {target.quantity.label} was up to "
-                    f"{off} off, and {allowed} is allowed; try more --seconds, a longer horizon, or wider limits"
+                    f"{off} off, and {allowed} is allowed; try more --seconds, or the remedies in docs/control.md"
                 )
         return None
 
@@ -110,8 +110,8 @@ class Outcome:
             lines.append(
                 f"  {command.name} was from {given.min():.3g} to {amount(given.max(), command.unit, 3)}"
             )
-        typical, longest, step = 1e3 * np.array([np.median(self.latencies), self.latencies.max(), self.step])
-        lines.append(f"  A step of {step:,.4g} ms took {typical:,.1f} ms to plan, and at most {longest:,.1f}")
+        typical, most = 1e3 * np.median(self.latencies), 1e3 * self.latencies.max()
+        lines.append(f"  A step of {self.step:.4g} s took {typical:,.1f} ms to plan, and at most {most:,.1f}")
         if self.doubt:
             lines.append(f"  The plant is not quite the model: {self.doubt}")
         if self.reached:

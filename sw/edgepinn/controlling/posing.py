@@ -68,7 +68,12 @@ def pose(goal: Goal, deployment: Deployment, rollouts: int) -> Problem:
         if target.weight:
             terms.append(Term([*row, *idle], target.value - offset, target.weight / target.tolerance**2))
     for limit in goal.limits:
-        row, offset, _ = _linear(deployment, limit.quantity)
+        row, offset, turn = _linear(deployment, limit.quantity)
+        if turn and limit.upper - limit.lower >= turn:
+            raise ControlError(
+                f"{limit.quantity.label} wraps, so its turns are not counted, and a limit of a turn or more would "
+                "never act; narrow it, or leave it out"
+            )
         middle, half = (
             (limit.upper + limit.lower) / 2 - offset,
             (0.5 - CLEARANCE) * (limit.upper - limit.lower),
@@ -79,13 +84,24 @@ def pose(goal: Goal, deployment: Deployment, rollouts: int) -> Problem:
     ):
         if command.weight:
             terms.append(Term(list(row), command.safe, command.weight / command.reach**2))
-    step = goal.step or deployment.inputs[-1].upper
+    step = goal.step or _usual_step(goal, deployment)
     lower, upper = zip(*((command.lower, command.upper) for command in goal.commands), strict=True)
     problem = Problem(
         terms, lower, upper, step, round(goal.horizon / step) if goal.horizon else STEPS, rollouts
     )
     problem.check(deployment)
     return problem
+
+
+def _usual_step(goal: Goal, deployment: Deployment) -> float:
+    """An operator has but one. The horizon of any other is then three quarters of its fastest period.
+
+    At the longest step it would be three periods, over which an unstable plant falls whatever the plan.
+    """
+    longest = deployment.inputs[-1].upper
+    if deployment.trunk:
+        return longest
+    return min(goal.horizon / STEPS, longest) if goal.horizon else longest / 4
 
 
 def _linear(deployment: Deployment, probe: Probe) -> tuple[Floats, float, float]:
