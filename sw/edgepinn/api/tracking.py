@@ -25,10 +25,12 @@ from edgepinn.progress import Progress, silent
 from edgepinn.runtime import Deployment, load_deployment
 from edgepinn.sensors.recording import Recording, is_recording
 from edgepinn.sensors.setup import Setup, check_surface, read_temperature
-from edgepinn.thermal.outputs import check_output, replacing
+from edgepinn.thermal.outputs import Kind, check_output, replacing
 
 if TYPE_CHECKING:
     from edgepinn.run.fitted import Run
+
+_LOG = Kind(LOG_MARK, f"# {LOG_MARK}".encode())
 
 
 def track(
@@ -60,7 +62,7 @@ def track(
     check_seconds(seconds)
     check_surface(emissivity, mirrored := read_temperature(reflected))
     if out is not None:
-        check_output(Path(out), LOG_MARK)
+        check_output(Path(out), _LOG)
     deployment = load_deployment(place := place_of(run))
     if not deployment.is_predictor:
         raise RunError(f"{place} holds a field, which has no state to track; quantize it with --operator")
@@ -88,8 +90,8 @@ def track(
             recording = Recording(log)
             feed, warnings = sensed(recording.setup, feeds.recorded(recording)), recording.warnings
         tracker = Tracker(deployment, sensing, feed, held, board.accelerator.run if board else None)
-        draft = None if out is None else stack.enter_context(replacing(Path(out), LOG_MARK))
-        file = draft and stack.enter_context(draft.open("w", encoding="utf-8"))
+        draft = None if out is None else stack.enter_context(replacing(Path(out), _LOG))
+        file = stack.enter_context(draft.open("w", encoding="utf-8")) if draft else None
         tracked = tracker.run(horizon, file, progress)
     return replace(tracked, notes=(*tracked.notes, *warnings))
 

@@ -13,8 +13,6 @@ from edgepinn.runtime import Deployment
 
 OPERATOR_PERIOD = 20
 """Steps: what stands for the period of a field, which has none."""
-IRREGULAR = 1 / 3
-"""Of an equation's error: what acts as noise. The rest is smooth, and the estimator's shares take it up."""
 LINEARITY = 1e-8
 PROBES = 64
 
@@ -41,7 +39,7 @@ def sensing_of(solution: Solution | FieldSolution, deployment: Deployment, resul
     rounded = errors * np.sqrt(3) / step * np.sqrt(period / (2 * np.pi))
     return Sensing(
         tuple(_linear_sensors(solution, deployment, errors)),
-        tuple((IRREGULAR * np.hypot(unexplained, rounded)).tolist()),
+        tuple(np.hypot(unexplained, rounded).tolist()),
         tuple((state,) for state, place in enumerate(ode.rate_places) if place >= own),
         period,
         ode.uses_time,

@@ -117,7 +117,7 @@ class Estimator:
         check_ahead(process.deployment, ahead)
         beliefs = [(start.belief.mean, start.belief.covariances, start.belief.controls) for start in starts]
         means, covariances, controls = map(np.array, zip(*beliefs, strict=True))
-        means, covariances, _ = process.advance(means, covariances, controls, ahead)
+        means, covariances, _ = process.advance(means, covariances, controls, ahead, unseen=True)
         matrix, spread = self.filter.matrix, covariances[:, 0]
         return Forecast(
             means[:, process.states],

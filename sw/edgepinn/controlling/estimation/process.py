@@ -23,6 +23,8 @@ from edgepinn.runtime.deployment import Deployment, Evaluation
 
 STENCIL = 0.05
 """Of half a range, to either side."""
+IRREGULAR = 1 / 3
+"""Of a watched equation's error: what acts as noise between samples. Its share takes up the rest, which is smooth."""
 # Standard deviations: of what is plausible at all, and of the change in one period.
 SHARE = 0.05, 0.01
 UNKNOWN_INPUT = 1.0, 1.0
@@ -71,7 +73,11 @@ class Process:
         self.spread: Floats = np.r_[self.half[:count], plausible]
         """With nothing measured."""
         self._fading = np.r_[np.zeros(count), (change / plausible) ** 2 / (2 * sensing.period)]
-        self._density = np.r_[np.square(sensing.disturbance), change**2 / sensing.period]
+        self._unseen = np.r_[np.square(sensing.disturbance), change**2 / sensing.period]
+        """The noises' densities over a forecast, where no reading corrects a share."""
+        self._density = self._unseen * np.where(
+            np.arange(len(self.spread)) < count * bool(equations), IRREGULAR**2, 1
+        )
         faults = np.r_[np.zeros(count), np.ones(equations), ~unknown, np.zeros(len(zeros))]
         self.faults = np.flatnonzero(faults).tolist()
         """What stays at zero while the physics holds."""
@@ -79,13 +85,20 @@ class Process:
         """Which noises each of the two covariances admits: all, and all but the faults."""
 
     def advance(
-        self, mean: Floats, covariances: Floats, controls: Floats, span: float, leg: Leg | None = None
+        self,
+        mean: Floats,
+        covariances: Floats,
+        controls: Floats,
+        span: float,
+        leg: Leg | None = None,
+        unseen: bool = False,
     ) -> tuple[Floats, Floats, Leg | None]:
         """Of a batch: (beliefs, size), (beliefs, 2, size, size) and (beliefs, controls)."""
         steps = math.ceil(span / self.longest_step - 1e-6)
+        density = self._unseen if unseen else self._density
         for _ in range(steps):
             mean, slopes, leg = self._step(mean, controls, min(span / steps, self.longest_step), leg)
-            noise = self.allowed[..., None] * np.diag(self._density * span / (2 * steps))
+            noise = self.allowed[..., None] * np.diag(density * span / (2 * steps))
             covariances = slopes[:, None] @ (covariances + noise) @ slopes[:, None].swapaxes(-1, -2) + noise
             # Left alone, an unstable motion's would overflow.
             shrink = np.maximum(np.sqrt(np.einsum("bii->bi", covariances[:, 0])) / (2 * self.spread), 1.0)
