@@ -13,7 +13,7 @@ from edgepinn.sim.rig_optics import Optics
 from edgepinn.thermal.footage import Part
 from edgepinn.thermal.geometry import SQUARE, Block, View, lattice
 from edgepinn.thermal.imaging import Camera, Grid, Response
-from edgepinn.thermal.options import read_block
+from edgepinn.thermal.options import read_block, read_corners
 
 SIZE, BLOCK = np.array([32.0, 24.0]), Block(0.08, 0.06)
 seeded = settings(max_examples=25, derandomize=True, deadline=None)
@@ -93,6 +93,22 @@ def test_resampled_noise_is_independent_and_spikes_and_gaps_stay_out():
 @pytest.mark.parametrize("text", ["80x60mm", "8cm x 60 mm", "0.08x0.06", "80mmx6cmx3mm", (0.08, 0.06)])
 def test_ways_to_write_a_block(text):
     assert read_block(text).size == pytest.approx([0.08, 0.06])
+
+
+def test_a_bare_thickness_shares_the_unit():
+    assert read_block("80mm x 60mm x 3").thickness == pytest.approx(0.003)
+
+
+@pytest.mark.parametrize(
+    "text", ["3.5,4:28,4:27,20:4,20", "3.5, 4; 28, 4; 27, 20; 4, 20", "(3.5,4) (28,4) (27,20) (4,20)"]
+)
+def test_ways_to_write_corners(text):
+    assert read_corners({"1": text})[1].tolist() == [[3.5, 4], [28, 4], [27, 20], [4, 20]]
+
+
+@pytest.mark.parametrize("lens", ["Wide", "110 \N{MULTIPLICATION SIGN} 75"])
+def test_ways_to_write_a_lens(lens):
+    assert edgepinn.plan("80x60mm", lens) == edgepinn.plan("80x60mm", "110x75")
 
 
 @seeded

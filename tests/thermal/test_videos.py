@@ -1,5 +1,7 @@
 """A video from each camera, warped by scikit-image, and what can go wrong with them."""
 
+from dataclasses import replace
+
 import netCDF4
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ from scipy.ndimage import zoom
 
 import edgepinn
 from benchmarks.warps import alignment, flir_frames, warp_views
-from edgepinn import CalibrationError
+from edgepinn import CalibrationError, DataError
 from edgepinn.thermal.calibration import bias, load_calibration
 from edgepinn.thermal.geometry import SQUARE
 
@@ -16,9 +18,12 @@ def calibrate(paths, block="80x60mm", **options):
     return edgepinn.calibrate(*paths, block=block, out=paths[0].with_name("new.json"), **options)
 
 
-def fuse(videos):
-    out = videos.paths[0].with_name("field.nc")
-    return edgepinn.fuse(*videos.paths, calibration=videos.calibration, out=out)
+def only(videos, numbers):
+    """These cameras, as though they had been calibrated without the rest."""
+    known = load_calibration(videos.calibration)
+    cameras = {index: known.cameras[number] for index, number in enumerate(numbers)}
+    replace(known, cameras=cameras, warnings=()).save(path := videos.paths[0].with_name("some.json"))
+    return {"calibration": path, "out": path.with_suffix(".nc")}
 
 
 def test_the_frame_is_that_of_most_cameras(videos):
@@ -50,13 +55,13 @@ def test_dead_frozen_and_disagreeing_cameras_are_left_out_of_a_calibration(video
     assert alignment(calibration, videos.warped.homographies)[0] < 0.1
 
 
-def test_cameras_that_failed_since_the_calibration_are_left_out_of_the_field(videos):
-    with netCDF4.Dataset(fuse(videos).path) as file:
+def test_cameras_that_failed_since_the_calibration_are_left_out_of_the_field(videos, tmp_path):
+    with netCDF4.Dataset(edgepinn.fuse(videos.paths[2], **only(videos, [2])).path) as file:
         before = np.array(file["T"][:])
     videos.edit(0, lambda kelvin: np.roll(kelvin, 1, axis=2))
     videos.edit(1, lambda kelvin: kelvin + 8)
     videos.edit(2, lambda kelvin: kelvin[np.minimum(np.arange(50), 30)])
-    fused = fuse(videos)
+    fused = edgepinn.fuse(*videos.paths, calibration=videos.calibration, out=tmp_path / "field.nc")
     assert "moved by" in fused.left_out[0]
     assert "disagreement" in fused.left_out[1]
     assert list(fused.clocks) == [2, 3, 4]
@@ -67,11 +72,34 @@ def test_cameras_that_failed_since_the_calibration_are_left_out_of_the_field(vid
 
 
 def test_a_block_that_has_moved_is_refused(videos):
-    for number in range(5):
+    for number in (2, 3):
         videos.edit(number, lambda kelvin: np.roll(kelvin, 1, axis=2))
     with pytest.raises(CalibrationError, match="have moved"):
-        fuse(videos)
-    assert not videos.paths[0].with_name("field.nc").exists()
+        edgepinn.fuse(*videos.paths[2:4], **only(videos, [2, 3]))
+    assert not videos.paths[0].with_name("some.nc").exists()
+
+
+def test_a_step_beyond_the_recording_is_refused(videos):
+    with pytest.raises(DataError, match="span 200 s"):
+        edgepinn.fuse(videos.paths[2], step=1000, **only(videos, [2]))
+
+
+@pytest.mark.parametrize(("calibrated", "given"), [([2], [0]), ([2, 3], [3, 2])])
+def test_other_views_than_the_calibrated_ones_are_refused(calibrated, given, videos):
+    with pytest.raises(CalibrationError, match="have moved"):
+        edgepinn.fuse(*(videos.paths[number] for number in given), **only(videos, calibrated))
+
+
+def test_the_one_of_two_cameras_that_has_moved_far_is_left_out(videos):
+    videos.edit(2, lambda kelvin: np.roll(kelvin, 3, axis=2))
+    fused = edgepinn.fuse(*videos.paths[2:4], **only(videos, [2, 3]))
+    assert list(fused.clocks) == [1]
+    assert "moved by" in fused.left_out[0]
+
+
+def test_warmth_that_has_not_yet_spread_is_no_moved_block(videos):
+    np.savez(videos.paths[2], t=videos.times[:8], T=np.load(videos.paths[2])["T"][:8], unit="K")
+    assert edgepinn.fuse(videos.paths[2], **only(videos, [2])).left_out == {}
 
 
 def test_a_symmetric_scene_is_said_to_leave_the_mirror_open(videos, tmp_path):
@@ -129,4 +157,4 @@ def test_a_probe_sets_the_scale(videos, tmp_path):
     with netCDF4.Dataset(fused.path) as file:
         assert file["T"][:].mean(axis=(1, 2)).data == pytest.approx(videos.kelvin.mean(axis=(1, 2)), abs=0.3)
     with pytest.raises(CalibrationError, match="at 21mm,15mm far better"):
-        calibrate(videos.paths[1:3], probe=log, probe_columns=["T@59mm,15mm=tip"])
+        calibrate(videos.paths[2:3], probe=log, probe_columns=["T@59mm,15mm=tip"])

@@ -25,7 +25,7 @@ from edgepinn.controlling.posing import in_order, pose
 from edgepinn.errors import ControlError, DataError, ModelError
 from edgepinn.progress import Progress, silent
 from edgepinn.runtime import load_deployment
-from edgepinn.thermal.outputs import check_output, replacing
+from edgepinn.thermal.outputs import Kind, check_output, replacing
 
 if TYPE_CHECKING:
     from edgepinn.run.fitted import Run
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 BACKENDS = ("integer", "rtl", "board")
 HORIZONS = 10
 """How long a simulated plant is run, unless told."""
+_LOG = Kind(LOG_MARK, f"# {LOG_MARK}".encode())
 
 
 def control(
@@ -62,11 +63,11 @@ def control(
     """
     _check_request(plant, seconds, backend, board, bool(initial or values or mismatch), seed)
     if out is not None:
-        check_output(Path(out), LOG_MARK)
+        check_output(Path(out), _LOG)
     if report is not None:
         from edgepinn.report.control import MARK, render_control
 
-        check_output(Path(report), MARK)
+        check_output(Path(report), Kind.page(MARK))
     place = place_of(run)
     deployment = load_deployment(place)
     stated = read_goal_file(place) if goal is None else _read_goal(place, goal)
@@ -92,10 +93,10 @@ def control(
         outcome = drive(controller, driven, steps, progress)
     try:
         if out is not None:
-            with replacing(Path(out), LOG_MARK) as draft:
+            with replacing(Path(out), _LOG) as draft:
                 outcome.write_log(draft)
         if report is not None:
-            with replacing(Path(report), MARK) as draft:
+            with replacing(Path(report), Kind.page(MARK)) as draft:
                 draft.write_text(render_control(outcome, backend), encoding="utf-8")
     except DataError as error:
         raise ControlError(f"{outcome.failure or 'the goal was reached'}. But {error}") from None

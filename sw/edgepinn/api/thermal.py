@@ -42,7 +42,7 @@ def calibrate(
     if probe_columns and not probe:
         raise CalibrationError("--probe-column describes a probe's log. Give that too, with --probe.")
     reference = read_probe(probe, probe_columns, face) if probe else None
-    check_output(Path(out), calibrations.MARK)
+    check_output(Path(out), calibrations.KIND)
     progress("reading")
     with open_sources(sources, Reading(emissivity, columns, rate, size)) as opened:
         calibration = calibrate_cameras(opened, face, typed, reference, progress)
@@ -63,19 +63,26 @@ def fuse(
 ) -> fusing.Fused:
     """Write the block's field to the NetCDF file `out`, and a report beside it that ends in .html.
 
-    `step` is the seconds between its pictures, by default the cameras' own. The rest is as for `calibrate`.
+    `step` is the seconds between its pictures, by default the cameras' own. `emissivity` is by default the
+    one that `calibrate` was given. The rest is as for `calibrate`.
     """
     field, known = Path(out), calibrations.load_calibration(Path(calibration))
     if field.suffix != ".nc" or any(field.resolve() == Path(source).resolve() for source in sources):
         raise DataError(f"--out {out}: expected a name that ends in .nc, and is none of the sources.")
     if step is not None and not 1e-3 <= step < math.inf:
         raise DataError(f"--step {step}: expected seconds from 0.001, as in --step 0.5.")
-    check_output(field, field_file.MARK)
-    check_output(page := field.with_suffix(".html"), report.MARK)
+    if known.scale_error is not None and emissivity not in (None, known.emissivity):
+        raise CalibrationError(
+            f"--emissivity {emissivity}: the probe set the scale of {calibration} without it. Leave it out, or "
+            "calibrate with it."
+        )
+    emissivity = known.emissivity if emissivity is None else emissivity
+    check_output(field, field_file.KIND)
+    check_output(page := field.with_suffix(".html"), report.KIND)
     progress("reading")
     with open_sources(sources, Reading(emissivity, columns, rate, size)) as opened:
         fused = fusing.fuse_cameras(opened, known, field, step, progress)
-    with replacing(page, report.MARK) as draft:
+    with replacing(page, report.KIND) as draft:
         draft.write_text(report.render_fusion(fused), encoding="utf-8")
     return fused
 

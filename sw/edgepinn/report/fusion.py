@@ -12,8 +12,9 @@ from edgepinn.report.pictures import pictures_of
 from edgepinn.report.template import render_page
 from edgepinn.run.frames import Frames
 from edgepinn.thermal.fusing import Fused
+from edgepinn.thermal.outputs import Kind
 
-MARK = "edgepinn fusion report"
+KIND = Kind.page("edgepinn fusion report")
 _BINS = 40
 
 
@@ -39,7 +40,7 @@ def render_fusion(fused: Fused) -> str:
     }
     return render_page(
         "fusion.html",
-        mark=MARK,
+        mark=KIND.name,
         fused=fused,
         table=fused.calibration.table(fused.clocks),
         stacks=stacks,

@@ -61,17 +61,19 @@ def calibrate_cameras(
         }
         warnings += cautions
     cameras = {number: rescaled(camera, survey.footage[number].binning) for number, camera in cameras.items()}
+    notes = [*sources.notes, *notes]
     return Calibration(
-        block, cameras, faults, error, tuple(warnings), sources.simulated, (*sources.notes, *notes)
+        block, cameras, faults, error, tuple(warnings), sources.simulated, sources.emissivity, tuple(notes)
     )
 
 
 def _first_views(survey: Survey, corners: Mapping[int, Floats], faults: dict[int, str]) -> dict[int, View]:
     views = {}
     for number, footage in survey.footage.items():
-        size = np.array(footage.size) / footage.binning
         if number in corners:
-            views[number] = View(size, corners[number] / footage.binning, np.full(2, _USUAL_DISTORTION))
+            views[number] = View(
+                footage.extent, corners[number] / footage.binning, np.full(2, _USUAL_DISTORTION)
+            )
             if (
                 not views[number].is_convex
                 or np.count_nonzero(views[number].outside(footage.centres) < 0) < 16
@@ -80,7 +82,7 @@ def _first_views(survey: Survey, corners: Mapping[int, Floats], faults: dict[int
                     f"--corners {number}=...: they do not enclose a block in its picture of {footage.size[0]}x"
                     f"{footage.size[1]}. Give each as column,row, going round the block."
                 )
-        elif view := find_outline(survey.patterns(number), float(np.median(survey.noise(number))), size):
+        elif view := find_outline(survey, number):
             views[number] = view
         else:
             faults[number] = _NO_OUTLINE

@@ -12,11 +12,11 @@ import numpy as np
 
 from edgepinn.arrays import Floats
 from edgepinn.errors import CalibrationError
-from edgepinn.thermal.geometry import Block, View
+from edgepinn.thermal.geometry import SIDES, Block, View
 from edgepinn.thermal.imaging import ROOM, Camera
-from edgepinn.thermal.outputs import replacing
+from edgepinn.thermal.outputs import Kind, replacing
 
-MARK = "edgepinn calibration"
+KIND = Kind("edgepinn calibration", rb'\W*format\W+edgepinn calibration"')
 VERSION = 1
 _LARGEST_FILE = 2**20
 _LIMITS = {
@@ -40,6 +40,8 @@ class Calibration:
     """How closely the cameras follow the reference probe, in K; None without one, when the scale is relative."""
     warnings: tuple[str, ...]
     simulated: bool
+    emissivity: float | None = None
+    """What replaced the recordings' own. The gains and offsets hold for that alone."""
     notes: tuple[str, ...] = ()
     """Of the recording, and not kept in the file."""
 
@@ -88,10 +90,11 @@ class Calibration:
 
     def save(self, path: Path) -> None:
         content = {
-            "format": MARK,
+            "format": KIND.name,
             "version": VERSION,
             "simulated": self.simulated,
             "block": asdict(self.block),
+            "emissivity": self.emissivity,
             "scale_error": self.scale_error,
             "cameras": {number: _entry(camera) for number, camera in self.cameras.items()},
             "left_out": self.left_out,
@@ -103,7 +106,7 @@ class Calibration:
             lambda match: json.dumps(json.loads(match[0])),
             json.dumps(content, indent=2),
         )
-        with replacing(path, MARK) as draft:
+        with replacing(path, KIND) as draft:
             draft.write_text(text + "\n")
 
 
@@ -132,22 +135,13 @@ def load_calibration(path: Path) -> Calibration:
     try:
         with path.open("rb") as file:
             content = json.loads(file.read(_LARGEST_FILE))
-        if content["format"] != MARK:
-            raise ValueError(f"its format is not {MARK}")
+        if content["format"] != KIND.name:
+            raise ValueError(f"its format is not {KIND.name}")
         if content["version"] > VERSION:
             raise CalibrationError(
                 f"{path} is of version {content['version']}, later than {VERSION}. Update edgepinn."
             )
-        width, height = _numbers(
-            [content["block"][side] for side in ("width", "height")], "block", (2,), 1e-5, 1e3
-        )
-        block = Block(float(width), float(height), content["block"]["thickness"])
-        cameras = {int(number): _camera(entry) for number, entry in content["cameras"].items()}
-        left_out = {int(number): str(fault) for number, fault in content["left_out"].items()}
-        error = content["scale_error"] and float(_numbers(content["scale_error"], "scale_error", (), 0, 1e3))
-        return Calibration(
-            block, cameras, left_out, error, tuple(map(str, content["warnings"])), bool(content["simulated"])
-        )
+        return _calibration(content)
     except OSError as failure:
         cause = (failure.strerror or "").lower()
     except KeyError as failure:
@@ -157,6 +151,28 @@ def load_calibration(path: Path) -> Calibration:
     raise CalibrationError(
         f"{path}: cannot read it as a calibration: {cause}. Give a file that `calibrate` wrote."
     )
+
+
+def _calibration(content: Mapping[str, Any]) -> Calibration:
+    sides = content["block"]
+    width, height = (float(_numbers(sides[side], f"{side} in m", (), *SIDES)) for side in ("width", "height"))
+    left_out = {int(number): str(fault) for number, fault in content["left_out"].items()}
+    cameras = {int(n): _camera(entry) for n, entry in content["cameras"].items() if int(n) not in left_out}
+    if not cameras:
+        raise ValueError("all its cameras are left out")
+    return Calibration(
+        Block(width, height, _optional(sides, "thickness", 0, SIDES[1])),
+        cameras,
+        left_out,
+        _optional(content, "scale_error", 0, 1e3),
+        tuple(map(str, content["warnings"])),
+        bool(content["simulated"]),
+        _optional(content, "emissivity", 0, 1),
+    )
+
+
+def _optional(entry: Mapping[str, Any], name: str, low: float, high: float) -> float | None:
+    return None if entry.get(name) is None else float(_numbers(entry[name], name, (), low, high))
 
 
 def _camera(entry: Mapping[str, Any]) -> Camera:

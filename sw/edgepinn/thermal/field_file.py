@@ -8,9 +8,9 @@ import numpy as np
 
 from edgepinn.arrays import Floats
 from edgepinn.thermal.imaging import Grid
-from edgepinn.thermal.outputs import replacing
+from edgepinn.thermal.outputs import Kind, replacing
 
-MARK = "edgepinn fused field"
+KIND = Kind("edgepinn fused field", rb"CDF.*title.{,16}edgepinn fused field")
 VERSION = 1
 
 
@@ -22,10 +22,12 @@ def write_field(
     Each block is times, and then temperatures and their uncertainties as (cells, times).
     """
     with (
-        replacing(path, MARK) as draft,
+        replacing(path, KIND) as draft,
         netCDF4.Dataset(draft.resolve(), "w", format="NETCDF3_64BIT_OFFSET") as file,
     ):
-        file.setncatts({"title": MARK, "format_version": np.int32(VERSION), "Conventions": "CF-1.8", **about})
+        file.setncatts(
+            {"title": KIND.name, "format_version": np.int32(VERSION), "Conventions": "CF-1.8", **about}
+        )
         x, y = grid.centres
         for name, unit, centres in (("t", "s", None), ("y", "m", y), ("x", "m", x)):
             file.createDimension(name, None if centres is None else len(centres))

@@ -137,6 +137,11 @@ class Footage:
     def shape(self) -> tuple[int, int]:
         return self.size[1] // self.binning, self.size[0] // self.binning
 
+    @property
+    def extent(self) -> Floats:
+        """The whole picture's columns and rows, with the rest that binning cut off."""
+        return np.array(self.size) / self.binning
+
     @cached_property
     def centres(self) -> Floats:
         return np.indices(self.shape)[::-1].reshape(2, -1).T + 0.5

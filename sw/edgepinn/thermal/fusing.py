@@ -14,16 +14,14 @@ from edgepinn.thermal.clocks import Clock, match_clocks
 from edgepinn.thermal.comparison import Comparison, compare
 from edgepinn.thermal.field_file import write_field
 from edgepinn.thermal.fusion import Fusion, default_grid
-from edgepinn.thermal.geometry import Block, lattice
-from edgepinn.thermal.imaging import Camera, Grid, temperature
-from edgepinn.thermal.registration import register
+from edgepinn.thermal.imaging import Grid, temperature
+from edgepinn.thermal.movement import find_moved
 from edgepinn.thermal.screening import listed, screen
 from edgepinn.thermal.sources import Sources
-from edgepinn.thermal.survey import Survey, common_ticks, take_survey
+from edgepinn.thermal.survey import common_ticks, take_survey
 from edgepinn.thermal.timing import sharpen_clocks
 from edgepinn.thermal.uncertainty import Uncertainty
 
-_MOVED = 0.5  # pixels
 _LOOSE = 0.1  # s, for a clock
 _BLOCK_VALUES = 2**20  # of one camera
 
@@ -79,14 +77,16 @@ def fuse_cameras(
     clocks = match_clocks(live)
     cameras = {each.number: rescaled(calibration.cameras[each.number], 1 / each.binning) for each in live}
     survey = take_survey(live, clocks)
-    faults |= _moved(survey, cameras, calibration.block)
+    faults |= find_moved(survey, cameras, calibration.block)
     cameras = {number: camera for number, camera in cameras.items() if number not in faults}
     fusion = Fusion(survey, cameras, default_grid(cameras, calibration.block))
     faults |= fusion.drop_disagreeing()
     clocks = sharpen_clocks(fusion, clocks)
     used = {each.number: clocks[each.board] for each in live if each.number not in faults}
     warnings = [f"Camera {number} is {fault}. It is left out." for number, fault in sorted(faults.items())]
-    warnings = list(dict.fromkeys([*warnings, *calibration.warnings, *sources.notes, *notes, *_doubts(used)]))
+    gone = tuple(f"Camera {number} " for number in faults)
+    warnings += [text for text in (*calibration.warnings, *notes) if not text.startswith(gone)]
+    warnings = list(dict.fromkeys([*warnings, *sources.notes, *_doubts(used)]))
     simulated = sources.simulated or calibration.simulated
     ticks = common_ticks([sources.footage[number] for number in used], clocks, step)
     blocks = _blocks(fusion, used, ticks, Uncertainty(fusion, calibration.scale_error or 0.0), progress)
@@ -124,25 +124,6 @@ def _check_belongs(sources: Sources, calibration: Calibration) -> None:
             raise CalibrationError(
                 f"{footage.label}: camera {number}'s pictures are not the calibrated size. {remedy}"
             )
-
-
-def _moved(survey: Survey, cameras: Mapping[int, Camera], block: Block) -> dict[int, str]:
-    """Aligns the cameras afresh, only to see whether the calibration still holds."""
-    again = register(
-        survey, {number: camera.view for number, camera in cameras.items()}, block, cameras, rough=False
-    )
-    moved = {}
-    for number, camera in cameras.items():
-        places = [each.view.to_picture(lattice(4, 4)) for each in (camera, again[number])]
-        if (shift := np.linalg.norm(places[1] - places[0], axis=1).mean()) > np.hypot(
-            _MOVED, 3 * again[number].error
-        ):
-            moved[number] = f"in disagreement with its calibration: its view has moved by {shift:.1f} pixels"
-    if 2 * len(moved) > len(cameras):
-        raise CalibrationError(
-            f"The block or most cameras have moved. {listed(moved)} Calibrate on this recording."
-        )
-    return moved
 
 
 def _doubts(clocks: Mapping[int, Clock]) -> Iterator[str]:

@@ -14,6 +14,7 @@ from skimage.transform import ProjectiveTransform
 from edgepinn.arrays import Floats
 
 SQUARE = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
+SIDES = 1e-4, 5.0  # m: the shortest and the longest of a block
 _FAR = 1e3  # block sides, for what lies beyond the horizon
 
 

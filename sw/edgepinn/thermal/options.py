@@ -9,27 +9,26 @@ from numpy.typing import ArrayLike
 from edgepinn.arrays import Floats
 from edgepinn.data.fields.options import read_length
 from edgepinn.errors import CalibrationError
-from edgepinn.thermal.geometry import Block
+from edgepinn.thermal.geometry import SIDES, Block
 
-_SIDES = 1e-4, 5.0  # m
+
+def split_sides(text: str) -> list[str]:
+    return re.split(r"\s*[xX*\u00d7]\s*", text.strip())
 
 
 def read_block(block: str | Sequence[float]) -> Block:
     """As "80x60mm", "8cmx6cmx3mm", or a width, a height and perhaps a thickness in metres."""
-    sides = (
-        [side.strip() for side in re.split(r"[xX*\u00d7]", block)]
-        if isinstance(block, str)
-        else list(map(str, block))
-    )
-    unit = re.sub(r"^[-+\d.e]*", "", sides[-1]) if sides else ""
+    sides = split_sides(block) if isinstance(block, str) else list(map(str, block))
+    # A bare number shares the last unit that is given.
+    unit = next(filter(None, (re.sub(r"^[-+\d.e]*", "", side) for side in reversed(sides))), "")
     lengths = [read_length(side + unit * side[-1:].isdigit(), "m", "--block")[0] for side in sides]
     if (
         len(sides) not in (2, 3)
-        or not all(_SIDES[0] <= side <= _SIDES[1] for side in lengths[:2])
-        or not 0 <= lengths[-1] <= _SIDES[1]
+        or not all(SIDES[0] <= side <= SIDES[1] for side in lengths[:2])
+        or not 0 <= lengths[-1] <= SIDES[1]
     ):
         raise CalibrationError(
-            f"--block {block}: expected a width and a height from {1e3 * _SIDES[0]:g} mm to {_SIDES[1]:g} m, "
+            f"--block {block}: expected a width and a height from {1e3 * SIDES[0]:g} mm to {SIDES[1]:g} m, "
             "and perhaps a thickness, as in 80x60mm or 80x60x3mm."
         )
     return Block(*lengths)
@@ -40,9 +39,8 @@ def read_corners(corners: Mapping[int, str | ArrayLike] | Mapping[str, str]) -> 
     found = {}
     for camera, given in corners.items():
         try:
-            points = np.array(
-                [each.split(",") for each in given.split(":")] if isinstance(given, str) else given, float
-            )
+            pairs = np.reshape(re.findall(r"[^\s,:;()]+", given), (4, 2)) if isinstance(given, str) else given
+            points = np.array(pairs, float)
             if points.shape != (4, 2) or not (np.abs(points) < 1e5).all():
                 raise ValueError
             found[int(camera)] = points

@@ -78,7 +78,7 @@ def check_proportions(views: Sequence[View], block: Block, typed: bool) -> None:
     if np.median(kept) > _ODD_SHAPE:
         raise CalibrationError(
             "What the pictures show has other proportions than --block. Check its size, that the whole block is in "
-            "view, and that any --corners go along its width first."
+            "view and stands out from the room, and that any --corners go along its width first."
         )
     if not typed and turned.sum() - kept.sum() < _CLEAR and abs(np.log(block.width / block.height)) > 0.01:
         raise CalibrationError(

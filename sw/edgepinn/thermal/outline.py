@@ -1,6 +1,7 @@
 """A first view of the block, from the outline of what stands out in the pictures, or of what changes."""
 
 import itertools
+from collections.abc import Iterator
 
 import numpy as np
 import scipy.ndimage
@@ -9,20 +10,39 @@ from scipy.spatial import ConvexHull
 from skimage.measure import find_contours
 
 from edgepinn.arrays import Floats
-from edgepinn.thermal.geometry import View
+from edgepinn.thermal.geometry import SQUARE, View
+from edgepinn.thermal.orientation import rectified
+from edgepinn.thermal.survey import Survey
 
+EDGES = np.linspace(SQUARE, np.roll(SQUARE, -1, axis=0), 12, axis=1)[:, 1:-1]
+"""(4, points, 2): along each side of the face, short of the corners."""
 _FEWEST_PIXELS = 30
 _FAINTEST = 0.03  # of the greatest contrast
 _RAGGED = 0.6  # pixels: the mean distance of an outline from its rectangle
 
 
-def find_outline(patterns: Floats, noise: float, size: Floats) -> View | None:
-    """The corners run clockwise, from any of them. `patterns` are a survey's, and `noise` is that of their pixels."""
+def find_outline(survey: Survey, number: int) -> View | None:
+    """The corners run clockwise, from any of them."""
+    patterns, noise = survey.patterns(number), float(np.median(survey.noise(number)))
     contrasts = np.abs(_without_background(patterns))
     contours = [contour for contrast in contrasts[:2] if (contour := _contour(contrast, noise)) is not None]
-    fits = [_rectangle(contour, size, patterns.shape[1:]) for contour in contours]
+    fits = [_rectangle(contour, survey.footage[number].extent, patterns.shape[1:]) for contour in contours]
     raggedness, view = min(fits, key=lambda fit: fit[0], default=(np.inf, None))
     return view if raggedness < _RAGGED else None
+
+
+def sharp_edges(survey: Survey, number: int, view: View) -> Iterator[Floats]:
+    """The pixels along each side that the contrast falls across in a step. Warmth that only fades has none."""
+    contrasts = np.abs(_without_background(survey.patterns(number)[:2]))
+    for shares, inward in zip(EDGES, np.roll(SQUARE, 1, axis=0) - SQUARE, strict=True):
+        edge = view.to_picture(shares)
+        step = view.to_picture(shares + 0.01 * inward) - edge
+        step /= np.linalg.norm(step, axis=1, keepdims=True)
+        outside, rim, inside = (
+            rectified(contrasts, view, view.to_face(edge + depth * step)).mean(axis=1) for depth in (-1, 1, 3)
+        )
+        if (rim - outside > np.maximum(2 * (inside - rim), _FAINTEST * contrasts.max(axis=(1, 2)))).any():
+            yield edge
 
 
 def _without_background(patterns: Floats) -> Floats:

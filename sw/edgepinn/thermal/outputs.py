@@ -1,29 +1,44 @@
 """Files that appear whole or not at all, and replace only their own kind."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from edgepinn.errors import DataError
 
 
-def check_output(path: Path, mark: str) -> None:
-    """`mark` is a text near the start of each file of the kind."""
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    start: bytes
+    """A pattern that the first kilobyte of each such file matches."""
+
+    @classmethod
+    def page(cls, title: str) -> "Kind":
+        return cls(title, f"<!DOCTYPE html>.*<title>{title}".encode())
+
+    def describes(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            return bool(re.match(self.start, file.read(1024), re.DOTALL))
+
+
+def check_output(path: Path, kind: Kind) -> None:
     with _reported(path):
-        if path.exists():
-            with path.open("rb") if path.is_file() else open(os.devnull, "rb") as file:
-                if mark.encode() not in file.read(1024):
-                    raise DataError(
-                        f"{path} exists, and is no {mark}. Give --out another name, or remove it."
-                    )
+        if path.exists() and not (path.is_file() and kind.describes(path)):
+            raise DataError(f"{path} exists, and is no {kind.name}. Give --out another name, or remove it.")
+        folder = next(each for each in path.absolute().parents if each.exists())
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise OSError(f"{folder.name} is no folder that may be written to")
 
 
 @contextmanager
-def replacing(path: Path, mark: str) -> Iterator[Path]:
+def replacing(path: Path, kind: Kind) -> Iterator[Path]:
     """Yields where to write the draft."""
-    check_output(path, mark)
+    check_output(path, kind)
     with _reported(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:

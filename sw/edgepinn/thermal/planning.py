@@ -10,6 +10,7 @@ from edgepinn.arrays import Floats
 from edgepinn.data.fields.options import VideoOptions, read_length
 from edgepinn.errors import DataError
 from edgepinn.thermal.geometry import Block
+from edgepinn.thermal.options import split_sides
 
 LENSES = {"narrow": "55x35", "wide": "110x75"}
 """The MLX90640's, in degrees."""
@@ -74,7 +75,9 @@ class Plan:
 
 
 def read_lens(lens: str, size: str) -> Lens:
-    match = re.fullmatch(r"(\d{1,3}(?:\.\d+)?)x(\d{1,3}(?:\.\d+)?)", LENSES.get(lens, lens))
+    match = re.fullmatch(
+        r"(\d{1,3}(?:\.\d+)?)x(\d{1,3}(?:\.\d+)?)", "x".join(split_sides(LENSES.get(lens.lower(), lens)))
+    )
     angles = np.array(match.groups() if match else (0, 0), float)
     if not ((angles >= 1) & (angles <= 170)).all():
         raise DataError(

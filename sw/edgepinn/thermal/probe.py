@@ -9,7 +9,7 @@ import numpy as np
 from edgepinn.arrays import Floats, Mask
 from edgepinn.data.fields.reading import read_fields
 from edgepinn.data.measurements import Stack
-from edgepinn.errors import CalibrationError
+from edgepinn.errors import CalibrationError, DataError
 from edgepinn.model import load_model
 from edgepinn.thermal.footage import Part
 from edgepinn.thermal.fusion import Fusion
@@ -25,7 +25,10 @@ def read_probe(log: str | os.PathLike[str], columns: Sequence[str], block: Block
         raise CalibrationError(
             f"{log}: say where the probe is on the block, as in --probe-column T@40mm,30mm=COLUMN."
         )
-    stack = read_fields(load_model("heat-plate"), [log], columns).records[0].stacks[0]
+    try:
+        stack = read_fields(load_model("heat-plate"), [log], columns).records[0].stacks[0]
+    except DataError as error:
+        raise DataError(str(error).replace("--column", "--probe-column")) from None
     if (np.abs(stack.positions / block.size - 0.5) > 0.5).any():
         raise CalibrationError(
             f"{log}: a probe lies outside the block. Give its x and y from the block's corner."

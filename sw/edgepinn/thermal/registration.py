@@ -56,21 +56,26 @@ class _Subject:
 
 
 def register(
-    survey: Survey, views: Mapping[int, View], block: Block, typed: Collection[int], rough: bool = True
+    survey: Survey,
+    views: Mapping[int, View],
+    block: Block,
+    typed: Collection[int],
+    known: Mapping[int, Camera] | None = None,
 ) -> dict[int, Camera]:
     """The temperatures come out on the mean scale of the sound cameras. A lost camera has an infinite `error`.
 
-    Views that are not `rough` come from a calibration, and get a few iterations only.
+    The views of `known` cameras come from a calibration, which says whether there is an outline.
     """
     cell = _CELL * min(view.pitch(block) for view in views.values())
     coarse, fine = (Grid.spaced(block, factor * cell, _MOST_CELLS) for factor in (2, 1))
     levels, numbers, sound = first_guess(survey, views, block)
     beliefs = prior_beliefs(numbers, [number in typed for number in views], sound, block)
     held, pinned = anchors(views, typed)
+    holding = _HELD if typed and not known else 0
     cameras = {number: Camera(view, np.zeros(3)) for number, view in views.items()}
     trust = {number: np.ones((2, len(survey.noise(number)))) for number in views}
     # The rim of a fine field could turn cold to make up for an outline that is too wide, and a coarse one's cannot.
-    grids = [coarse] * (_HELD * bool(typed) + 4) + [fine] * 14 if rough else [fine] * 7
+    grids = [fine] * 7 if known else [coarse] * (holding + 4) + [fine] * 14
     for iteration, grid in enumerate(grids):
         subjects, used = [], []
         for (number, camera), level in zip(cameras.items(), levels, strict=True):
@@ -79,8 +84,10 @@ def register(
             placed = replace(camera, position=camera.view.viewpoint(block).position)
             kelvin = survey.pictures[number].kelvin[:, near].astype(np.float64)
             subjects.append(_Subject(placed, level, centres[near], kelvin, noise[near]))
-        outlined = not typed or 2 * sum(camera.sees_outline for camera in cameras.values()) >= len(cameras)
-        more = [held] if typed and iteration < _HELD else [] if outlined else [held, pinned]
+        outlined = not typed or 2 * sum(each.sees_outline for each in (known or cameras).values()) >= len(
+            views
+        )
+        more = [held] if iteration < holding else [] if outlined else [held, pinned]
         prior, wanted = map(np.concatenate, zip(beliefs, *more, strict=True))
         curvature, slope = prior.T @ prior, prior.T @ (wanted - prior @ numbers.ravel())
         # The mean picture has each pixel's own offset and the clutter of the room, which the changes do not.
@@ -98,7 +105,7 @@ def register(
         for number, subject, own, error in zip(views, subjects, numbers, errors, strict=True):
             camera = subject.with_numbers(own)
             cameras[number] = replace(camera, error=error if _is_possible(camera, block) else np.inf)
-        settled = grid is fine and iteration > _HELD and np.abs(steps[:, CORNERS]).max() < _SETTLED
+        settled = grid is fine and iteration > 0 and np.abs(steps[:, CORNERS]).max() < _SETTLED
         if settled or any(np.isinf(each.error) for each in cameras.values()):
             break
     return cameras

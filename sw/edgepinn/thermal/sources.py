@@ -48,6 +48,8 @@ class Sources:
     """Of every camera, even one that gave nothing."""
     notes: list[str] = field(default_factory=list)
     simulated: bool = False
+    emissivity: float | None = None
+    """What replaced the recordings' own."""
 
 
 @contextmanager
@@ -57,7 +59,7 @@ def open_sources(paths: Sequence[str | os.PathLike[str]], reading: Reading) -> I
         raise DataError("There is nothing to read. Give a recording, or a video for each camera.")
     if len({os.path.realpath(path) for path in paths}) < len(paths):
         raise DataError("A source is given twice, which would count its cameras twice. Give each once.")
-    sources = Sources()
+    sources = Sources(emissivity=reading.emissivity)
     with ExitStack() as files:
         for board, path in enumerate(paths):
             read = _read_recording if is_recording(path) else _read_video
@@ -93,6 +95,10 @@ def _read_recording(path: str, board: int, reading: Reading, sources: Sources, f
 
 def _read_video(path: str, board: int, reading: Reading, sources: Sources, files: ExitStack) -> None:
     """A logger may save a picture after each subpage. So each colour of a chessboard is a part, which drops repeats."""
+    if reading.emissivity is not None:
+        sources.notes.append(
+            f"{path}: a video holds temperatures already, so --emissivity does not change it."
+        )
     with _open_video(path, reading, sources) as (times, (rows, columns), blocks):
         binning = math.ceil(math.sqrt(rows * columns / MOST_PIXELS))
         colours = np.indices((rows // binning, columns // binning)).sum(axis=0) % 2

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from edgepinn.arrays import Floats
-from edgepinn.errors import CalibrationError
+from edgepinn.errors import CalibrationError, DataError
 from edgepinn.thermal.clocks import Clock
 from edgepinn.thermal.footage import Footage, Pictures
 
@@ -71,6 +71,8 @@ def common_ticks(
     if not step and len(times[0]) <= _PICTURES and all(np.array_equal(times[0], each) for each in times):
         return times[0]
     start, end = min(each[0] for each in times), max(each[-1] for each in times)
+    if step and step > (end - start) / 2:
+        raise DataError(f"--step {step:g}: the pictures span {end - start:.3g} s. Give at most half of that.")
     step = step or float(np.median([each.period for each in footage]))
     step = max(step, (end - start) / most) if most else step
     return start + step * np.arange(max(round((end - start) / step), 1) + 1)
