@@ -153,8 +153,9 @@ def _announced(row: dict[str, Any]) -> dict[str, Any]:
 def main() -> None:
     results = Results("fusion")
     sections = {
-        "rigs": ("Ten simulated rigs", ten_rigs),
+        # First, since a child reports no less memory than this process had when it started it.
         "long": ("Fifteen simulated minutes of five cameras at 32 Hz", long_recording),
+        "rigs": ("Ten simulated rigs", ten_rigs),
         "clocks": ("Simulated boards up to 6 s apart, drifting by up to 0.3%", clocks),
         "flir": ("Views warped from real FLIR frames", flir),
     }
