@@ -20,7 +20,7 @@ from edgepinn.controlling.tracking import feeds
 from edgepinn.controlling.tracking.cameras import camera_feed, load_sights, save_sights
 from edgepinn.controlling.tracking.imu import imu_feed, imu_sensor
 from edgepinn.controlling.tracking.tracker import LOG_MARK, Tracked, Tracker
-from edgepinn.errors import DataError, ModelError, RunError
+from edgepinn.errors import BoardError, DataError, ModelError, RunError
 from edgepinn.progress import Progress, silent
 from edgepinn.runtime import Deployment, load_deployment
 from edgepinn.sensors.recording import Recording, is_recording
@@ -92,7 +92,11 @@ def track(
         tracker = Tracker(deployment, sensing, feed, held, board.accelerator.run if board else None)
         draft = None if out is None else stack.enter_context(replacing(Path(out), _LOG))
         file = stack.enter_context(draft.open("w", encoding="utf-8")) if draft else None
-        tracked = tracker.run(horizon, file, progress)
+        try:
+            tracked = tracker.run(horizon, file, progress)
+        except BoardError:
+            stack.close()  # What was tracked live cannot be had again, so its log is kept.
+            raise
     return replace(tracked, notes=(*tracked.notes, *warnings))
 
 
@@ -130,6 +134,7 @@ def _sensed(
     if not deployment.trunk:
         return partial(imu_feed, imu_sensor(deployment), sensing.period)
     sights = load_sights(place)
+    emissivity = emissivity or next((sight.emissivity for sight in sights.values()), None)
 
     def feed(setup: Setup, deliveries: Iterator[feeds.Delivery]) -> feeds.Feed:
         seen = replace(

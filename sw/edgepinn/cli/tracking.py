@@ -7,6 +7,7 @@ import typer
 
 import edgepinn
 from edgepinn.cli.arguments import Emissivity, Reflected, RunFolder, Texts, pairs
+from edgepinn.cli.endings import ending_as_by_ctrl_c
 from edgepinn.cli.status import status
 
 app = typer.Typer()
@@ -41,7 +42,7 @@ def track(
     ] = None,
 ) -> None:
     """Estimate the state live or from a file, forecast it, and raise an alarm if the physics stops holding."""
-    with status() as progress:
+    with status() as progress, ending_as_by_ctrl_c():
         tracked = edgepinn.track(
             run,
             log,

@@ -46,7 +46,7 @@ def sights_of(calibration: Calibration, trunk: Trunk, noise: float) -> dict[int,
             channels = Channels(
                 weights @ shapes / camera.gain, offset, errors, np.zeros(len(pixels), np.bool_)
             )
-            sights[number] = Sight((rows, columns), pixels, channels)
+            sights[number] = Sight((rows, columns), pixels, channels, calibration.emissivity)
     if not sights:
         raise CalibrationError("no camera has a pixel that lies wholly on the run's plate; move them closer")
     return sights

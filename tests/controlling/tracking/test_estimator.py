@@ -133,6 +133,16 @@ def test_a_swing_beyond_the_range_raises_the_alarm():
     assert "outside the predictor's range" in follow(estimator(), times, readings)[0].alarm
 
 
+@pytest.mark.parametrize(("start", "seen"), [(0, 0), (20, 24)])
+@pytest.mark.parametrize("reading", [35.0, -1e30])
+def test_readings_that_stay_far_beyond_the_range_are_believed(start, seen, reading):
+    times, _, readings = free(2)
+    readings[start:] = reading
+    estimates = follow(estimator(), times, readings)
+    assert [each.state[0] / reading > 0.9 for each in estimates].index(True) == seen
+    assert all("outside the predictor's range" in each.alarm for each in estimates[seen:])
+
+
 @pytest.mark.parametrize("unknown", [(), ("torque",)])
 def test_a_driven_pendulum_is_followed_over_the_top(unknown):
     def acceleration(_, angle, rate):

@@ -1,6 +1,7 @@
 """`track` on the simulated board and on recordings. It needs NumPy alone."""
 
 import itertools
+import signal
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,8 @@ from typer.testing import CliRunner
 
 import edgepinn
 from edgepinn.cli.main import app
-from edgepinn.errors import DataError, RunError
+from edgepinn.controlling.tracking.tracker import Tracker
+from edgepinn.errors import BoardError, DataError, RunError
 from edgepinn.sensors.samples import ImuSamples
 from edgepinn.sim.board import Pendulum, World, simulated_board
 from tests import recordings
@@ -69,6 +71,27 @@ def test_an_imu_that_falls_silent_raises_the_alarm(stored_run, tmp_path):
             items[place] = replace(item, registers=np.zeros_like(item.registers))
     tracked = edgepinn.track(stored_run("pendulum"), recordings.write(tmp_path / "cut.mcap", setup, items))
     assert [alarm.cause for alarm in tracked.alarms] == ["no reading has come for a period"]
+
+
+def test_a_board_that_fails_leaves_the_log_so_far(stored_run, tmp_path):
+    def progress(line):
+        if "phi = " in line:
+            raise BoardError("it stalled")
+
+    with pytest.raises(BoardError, match="it stalled"):
+        edgepinn.track(stored_run("pendulum"), board="sim", out=tmp_path / "out.csv", progress=progress)
+    assert len((tmp_path / "out.csv").read_text().splitlines()) > 2
+
+
+def test_sigterm_ends_it_with_its_log(stored_run, tmp_path, monkeypatch):
+    monkeypatch.setattr(Tracker, "_describe", lambda *_: signal.raise_signal(signal.SIGTERM) or "")
+    line = ["track", str(stored_run("pendulum")), "--board=sim", f"--out={tmp_path / 'out.csv'}"]
+    earlier = signal.signal(signal.SIGTERM, lambda *_: pytest.fail("the signal was not caught"))
+    try:
+        assert CliRunner().invoke(app, line).exit_code == 0
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+    assert len((tmp_path / "out.csv").read_text().splitlines()) > 2
 
 
 def test_a_pendulum_at_rest_is_refused(stored_run, tmp_path):

@@ -1,5 +1,6 @@
 """What needs the workstation: a fit's sensors, logs, and the cameras' geometry."""
 
+import json
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -61,3 +62,9 @@ def test_the_cameras_give_the_plate_and_its_heater(stored_run, tmp_path):
     heater = [tracked.columns["heater"][np.abs(times - middle) < 4].mean() for middle in (6, 22, 36)]
     assert heater == pytest.approx([0, 1, 0], abs=0.25)
     np.testing.assert_array_equal(edgepinn.track(run, recording).columns["T_max"], tracked.columns["T_max"])
+    calibration = json.loads((file := run / "calibration.json").read_text())
+    file.write_text(json.dumps(calibration | {"emissivity": 0.5}))
+    assert (
+        edgepinn.track(run, recording, calibration=file).columns["T_mean"].max()
+        > tracked.columns["T_mean"].max() + 1
+    )

@@ -11,7 +11,8 @@ SIGNIFICANCE = 5.0
 MOST_MISFIT = 3.0
 """The recent innovations' RMS, in standard deviations."""
 RANGE_MARGIN = 3.0
-"""Standard deviations by which a state must be outside."""
+RANGE_SLACK = 0.01
+"""A state is outside by so many standard deviations and this share of half its range: it may rest on an end."""
 _STILL = 1e-100
 
 
@@ -37,6 +38,7 @@ def disagreement(kalman: Filter, belief: Belief) -> str | None:
 def beyond_range(kalman: Filter, belief: Belief) -> str | None:
     process, deployment = kalman.process, kalman.process.deployment
     margins = RANGE_MARGIN * np.sqrt(np.abs(np.diagonal(belief.covariances[0])[process.states]))
+    margins += RANGE_SLACK * process.half[process.states]
     states = zip(deployment.states, belief.mean, margins, strict=False)
     inputs = zip(
         deployment.controls, belief.controls, 1e-6 * process.half[process.states.stop :], strict=True

@@ -31,7 +31,7 @@ class Belief:
     controls: Floats
     """Held from now on."""
     read: float = -math.inf
-    """When the last reading came."""
+    """When the last reading came, since the estimate last started."""
     misfit: float = 1.0
     """The recent innovations' mean square, in variances."""
     doubted: int = 0
@@ -93,8 +93,11 @@ class Filter:
         scores = np.abs(misses) / np.sqrt((matrix @ belief.covariances[0] * matrix).sum(axis=1) + noise)
         kept = scores <= GATE
         doubted = belief.doubted + 1 if 2 * kept.sum() <= len(kept) else 0
+        if doubted and belief.read == -math.inf:
+            # With nothing to set against it, even an absurd sample is believed, and so is seen to be out of range.
+            kept, doubted = np.ones_like(kept), 0
         if doubted > LONGEST_SPIKE:
-            return replace(self._restarted(belief, belief.time), lost=belief.time, doubted=0)
+            return self.update(replace(self._restarted(belief, belief.time), lost=belief.time), readings)
         weight = min((belief.time - belief.read) / self.sensing.period, 1 / LEAST_MEMORY)
         misfit = belief.misfit + weight * (float(np.mean(np.minimum(scores, GATE) ** 2)) - belief.misfit)
         mean, covariances = self._corrected(belief, matrix[kept], noise[kept], misses[kept])
@@ -114,4 +117,6 @@ class Filter:
 
     def _restarted(self, belief: Belief, time: float) -> Belief:
         fresh = self.start(time, belief.controls)
-        return replace(belief, time=time, mean=fresh.mean, covariances=fresh.covariances, leg=None)
+        return replace(
+            belief, time=time, mean=fresh.mean, covariances=fresh.covariances, read=fresh.read, leg=None
+        )

@@ -33,6 +33,8 @@ class Sight:
     """Of its pictures."""
     pixels: Ints
     channels: Channels
+    emissivity: float | None
+    """What it was calibrated with, unless that was the recording's own."""
 
     def __post_init__(self) -> None:
         matrix, offset, noise = self.channels.matrix, self.channels.offset, self.channels.noise
@@ -44,7 +46,7 @@ class Sight:
 
 def save_sights(sights: Mapping[int, Sight], folder: Path) -> None:
     content = {
-        str(number): {"shape": sight.shape, "pixels": sight.pixels.tolist()}
+        str(number): {"shape": sight.shape, "pixels": sight.pixels.tolist(), "emissivity": sight.emissivity}
         | {name: getattr(sight.channels, name).tolist() for name in ("matrix", "offset", "noise")}
         for number, sight in sights.items()
     }
@@ -65,9 +67,8 @@ def _parse(content: Any) -> dict[int, Sight]:
     for number, each in content.items():
         matrix, offset, noise = (np.array(each[name], np.float64) for name in ("matrix", "offset", "noise"))
         channels = Channels(matrix, offset, noise, np.zeros(len(noise), np.bool_))
-        sights[int(number)] = Sight(
-            tuple(map(int, each["shape"])), np.array(each["pixels"], np.int64), channels
-        )
+        shape, pixels = tuple(map(int, each["shape"])), np.array(each["pixels"], np.int64)
+        sights[int(number)] = Sight(shape, pixels, channels, each["emissivity"] and float(each["emissivity"]))
     return sights
 
 
