@@ -19,6 +19,7 @@ from benchmarks.pendulums import LOGS, Log, fit_pendulum, require_data
 from benchmarks.results import ROOT, Results
 from edgepinn.arrays import Floats, Mask
 from edgepinn.controlling.estimation import Channels, Estimate, Estimator, load_sensing
+from edgepinn.quantization import QuantizeOptions
 from edgepinn.runtime import load_deployment
 from edgepinn.runtime.deployment import Evaluation
 
@@ -36,6 +37,7 @@ class Pendulum:
     ratio: float  # of that to the noise
     fitted: float = 1.0  # how many times wider the swing was that it is fitted to
     viscous: float = 0.02  # 1/s
+    tolerance: float = QuantizeOptions.tolerance
 
     @property
     def period(self) -> float:
@@ -61,6 +63,7 @@ PENDULUMS = (
     Pendulum(1.0, 12, 0.2, 20),
     Pendulum(0.15, 100, 1.2, 200),
     Pendulum(0.5, 30, 0.1, 20, fitted=10),
+    Pendulum(0.5, 30, 0.1, 20, fitted=10, tolerance=3e-4),
 )
 
 
@@ -132,7 +135,7 @@ def detect(pendulum: Pendulum) -> dict[str, Any]:
         pendulum, amplitude=pendulum.fitted * pendulum.amplitude, ratio=pendulum.fitted * pendulum.ratio
     )
     run = fit_pendulum(*wide.log(20, 0.0, 0)[:2], out=FOLDER / f"simulated-{pendulum.rate}").path
-    edgepinn.quantize(run)
+    edgepinn.quantize(run, tolerance=pendulum.tolerance)
     delays, early = [], 0
     for seed, change in product(SEEDS, (CHANGE, -CHANGE)):
         times, angles, when = pendulum.log(WATCHED, change, 2 * seed + (change > 0))
@@ -145,6 +148,7 @@ def detect(pendulum: Pendulum) -> dict[str, Any]:
         "rate_Hz": pendulum.rate,
         "swing_over_noise": pendulum.ratio,
         "fitted_over_swing": pendulum.fitted,
+        "tolerance": pendulum.tolerance,
         "changes": len(delays),
         "median_periods": float(np.median(delays)),
         "worst_periods": float(max(delays)),

@@ -23,6 +23,12 @@ def record(path, pendulum, seconds=7):
     return path
 
 
+@pytest.fixture(scope="module")
+def swing(tmp_path_factory):
+    """Stands in for the live board, which would keep to real time."""
+    return record(tmp_path_factory.mktemp("swing") / "swing.mcap", Pendulum(), 5)
+
+
 def test_it_runs_live_through_the_simulated_accelerator(stored_run, tmp_path):
     arguments = [
         stored_run("pendulum"),
@@ -73,19 +79,19 @@ def test_an_imu_that_falls_silent_raises_the_alarm(stored_run, tmp_path):
     assert [alarm.cause for alarm in tracked.alarms] == ["no reading has come for a period"]
 
 
-def test_a_board_that_fails_leaves_the_log_so_far(stored_run, tmp_path):
+def test_a_board_that_fails_leaves_the_log_so_far(stored_run, swing, tmp_path):
     def progress(line):
         if "phi = " in line:
             raise BoardError("it stalled")
 
     with pytest.raises(BoardError, match="it stalled"):
-        edgepinn.track(stored_run("pendulum"), board="sim", out=tmp_path / "out.csv", progress=progress)
+        edgepinn.track(stored_run("pendulum"), swing, out=tmp_path / "out.csv", progress=progress)
     assert len((tmp_path / "out.csv").read_text().splitlines()) > 2
 
 
-def test_sigterm_ends_it_with_its_log(stored_run, tmp_path, monkeypatch):
+def test_sigterm_ends_it_with_its_log(stored_run, swing, tmp_path, monkeypatch):
     monkeypatch.setattr(Tracker, "_describe", lambda *_: signal.raise_signal(signal.SIGTERM) or "")
-    line = ["track", str(stored_run("pendulum")), "--board=sim", f"--out={tmp_path / 'out.csv'}"]
+    line = ["track", str(stored_run("pendulum")), str(swing), f"--out={tmp_path / 'out.csv'}"]
     earlier = signal.signal(signal.SIGTERM, lambda *_: pytest.fail("the signal was not caught"))
     try:
         assert CliRunner().invoke(app, line).exit_code == 0
