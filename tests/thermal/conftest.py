@@ -29,7 +29,7 @@ class Experiment:
 @pytest.fixture(scope="session")
 def experiment(tmp_path_factory):
     folder, rig = tmp_path_factory.mktemp("rig"), example_rig(120)
-    record_rig(rig, folder / "rig.mcap")
+    record_rig(rig, folder / "rig.mcap", rate=4)
     calibration = edgepinn.calibrate(folder / "rig.mcap", block="80x60x3mm", out=folder / "rig.json")
     fused = edgepinn.fuse(folder / "rig.mcap", calibration=folder / "rig.json", out=folder / "rig.nc")
     return Experiment(rig, folder / "rig.mcap", calibration, fused)

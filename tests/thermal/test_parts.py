@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.spatial.distance import cdist
 
 import edgepinn
 from edgepinn.sim.rig_optics import Optics
@@ -53,10 +54,25 @@ def test_a_pixel_takes_a_gaussian_patch_of_the_face():
     pixels = pixels[view.outside(pixels) < 2][::3]
     squares = np.square(pixels[:, None] - view.to_picture(fine)).sum(axis=2)
     expected = np.exp(-squares / (2 * 0.6**2)) @ field(fine) / (2 * np.pi * 0.6**2 * 8**2)
-    response = Response(
-        Camera(view, np.array([0.04, 0.03, 0.1]), blur=0.6), grid, pixels, np.ones(len(pixels))
-    )
+    response = Response(Camera(view, np.array([0.04, 0.03, 0.1]), blur=0.6), grid, pixels)
     assert_allclose(response.matrix() @ field(lattice(14, 11)), expected, atol=0.03)
+
+
+@pytest.mark.parametrize("halo", [0, 0.05])
+def test_a_patch_is_round_in_the_picture_however_steep_the_perspective(halo):
+    view = View(SIZE, np.array([[9.0, 6.0], [23.0, 5.0], [28.0, 19.0], [4.0, 17.0]]), np.full(2, 0.25))
+    pixels, fine = lattice(32, 24) * SIZE, lattice(32 * 12, 24 * 12) * SIZE
+    pixels, fine = pixels[view.outside(pixels) < 4][::3], fine[view.outside(fine) < 0]
+
+    def field(shares):
+        return 20 + 10 * np.cos(3 * shares[:, 0]) * (1 + shares[:, 1] ** 2)
+
+    squares = cdist(pixels, fine, "sqeuclidean")
+    core, wide = (np.exp(-squares / (2 * width**2)) / (2 * np.pi * width**2 * 12**2) for width in (0.6, 2))
+    expected = ((1 - halo) * core + halo * wide) @ field(view.to_face(fine))
+    camera = Camera(view, np.array([0.04, 0.03, 0.1]), blur=0.6, halo=halo, halo_width=2)
+    response = Response(camera, Grid(BLOCK, 14, 11), pixels)
+    assert_allclose(response.matrix() @ field(lattice(14, 11)), expected, atol=0.25)
 
 
 def resampled(times, values, ticks):

@@ -11,6 +11,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 import edgepinn
 from benchmarks import rigs
 from edgepinn.report.fusion import render_fusion
+from edgepinn.sim.block import EDGE_LOSS
 from edgepinn.sim.rig import example_rig
 from edgepinn.thermal.calibration import bias
 from edgepinn.thermal.clocks import Clock
@@ -52,6 +53,7 @@ def test_the_file_has_units_and_says_what_it_is(experiment):
 def test_fit_takes_the_field_with_no_flags(experiment):
     run = edgepinn.fit("heat-plate", experiment.fused.path)
     assert run.parameters["alpha"].value == pytest.approx(experiment.rig.block.alpha, rel=0.02)
+    assert run.parameters["edge_loss"].value == pytest.approx(EDGE_LOSS, rel=0.5)
     assert run.report["simulated"]
 
 

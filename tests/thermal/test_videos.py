@@ -56,7 +56,9 @@ def test_dead_frozen_and_disagreeing_cameras_are_left_out_of_a_calibration(video
 
 
 def test_cameras_that_failed_since_the_calibration_are_left_out_of_the_field(videos, tmp_path):
-    with netCDF4.Dataset(edgepinn.fuse(videos.paths[2], **only(videos, [2])).path) as file:
+    with netCDF4.Dataset(
+        edgepinn.fuse(*videos.paths, calibration=videos.calibration, out=tmp_path / "before.nc").path
+    ) as file:
         before = np.array(file["T"][:])
     videos.edit(0, lambda kelvin: np.roll(kelvin, 1, axis=2))
     videos.edit(1, lambda kelvin: kelvin + 8)

@@ -26,6 +26,8 @@ _LIMITS = {
     "spill": (-2, 3),
     "grazing": (-10, 10),
     "thickness": (-10, 10),
+    "halo": (-1, 1),
+    "halo_width": (1e-3, 1e4),
     "error": (0, 1e3),
 }
 
@@ -117,9 +119,8 @@ def bias(camera: Camera) -> float:
 
 def rescaled(camera: Camera, factor: float) -> Camera:
     """For pictures with `factor` times as many pixels along each side."""
-    return replace(
-        camera, view=camera.view.scaled(factor), blur=camera.blur * factor, error=camera.error * factor
-    )
+    lengths = {name: getattr(camera, name) * factor for name in ("blur", "halo_width", "error")}
+    return replace(camera, view=camera.view.scaled(factor), **lengths)
 
 
 def _entry(camera: Camera) -> dict[str, Any]:

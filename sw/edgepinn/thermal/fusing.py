@@ -75,11 +75,12 @@ def fuse_cameras(
         raise CalibrationError(f"No calibrated camera works. {listed(faults)} Calibrate on this recording.")
     progress("matching the clocks")
     clocks = match_clocks(live)
-    cameras = {each.number: rescaled(calibration.cameras[each.number], 1 / each.binning) for each in live}
+    binned = {n: rescaled(each, 1 / sources.footage[n].binning) for n, each in calibration.cameras.items()}
+    cameras = {each.number: binned[each.number] for each in live}
     survey = take_survey(live, clocks)
     faults |= find_moved(survey, cameras, calibration.block)
     cameras = {number: camera for number, camera in cameras.items() if number not in faults}
-    fusion = Fusion(survey, cameras, default_grid(cameras, calibration.block))
+    fusion = Fusion(survey, cameras, default_grid(binned, calibration.block))
     faults |= fusion.drop_disagreeing()
     clocks = sharpen_clocks(fusion, clocks)
     used = {each.number: clocks[each.board] for each in live if each.number not in faults}

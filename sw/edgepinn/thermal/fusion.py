@@ -18,7 +18,7 @@ from edgepinn.thermal.imaging import Camera, Grid, Response, radiance, steepness
 from edgepinn.thermal.survey import Survey
 
 _CELL = 1.4
-"""In pixels of the closest camera. Finer cells would share their noise, and `fit` takes it as independent."""
+"""In typical pixels. Finer cells would share their noise, and `fit` takes it as independent."""
 _MOST_CELLS = 2000
 _SMOOTHING = 0.06  # pixels**6: about what keeps the undoing of the blur from raising the noise
 _SLIGHT, _GROSS = (0.7, 0.01), (1.5, 0.05)
@@ -33,6 +33,8 @@ class Witness:
     pixels: Ints
     noise: Floats
     """Of one reading of each, as a radiance."""
+    spread: Floats
+    """The same, or more where the model fits badly. It sets the weights."""
     response: Response
     design: Floats
     """The response's matrix, whitened."""
@@ -40,7 +42,7 @@ class Witness:
 
     def whitened(self, kelvin: Floats) -> Floats:
         """From readings (ticks, all pixels) to (pixels, ticks)."""
-        return self.response.whiten(radiance(self.camera.corrected(kelvin[:, self.pixels])).T)
+        return self.response.whiten(radiance(self.camera.corrected(kelvin[:, self.pixels])).T, self.spread)
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Solver:
 class Fusion:
     def __init__(self, survey: Survey, cameras: Mapping[int, Camera], grid: Grid) -> None:
         self.survey, self.grid = survey, grid
-        pixel = min(camera.view.pitch(grid.block) for camera in cameras.values())
+        pixel = _typical_pitch(cameras, grid.block)
         self._smoothing = _SMOOTHING * (pixel / np.sqrt(grid.cell.prod())) ** 6
         self._solvers: dict[frozenset[int], Solver] = {}
         self.witnesses = {number: self._witness(number, camera, 0.0) for number, camera in cameras.items()}
@@ -68,7 +70,7 @@ class Fusion:
             penalty = weights.mean() * (self._smoothing * self.grid.roughness + 1e-9 * np.eye(len(normal)))
             inverse = scipy.linalg.inv(normal + penalty, assume_a="pos")
             seen = weights > 0.01 * np.median(weights[normal.sum(axis=1) > 0])
-            variance = np.sum(inverse @ normal * inverse, axis=1)
+            variance = sum((inverse @ w.design.T) ** 2 @ (w.noise / w.spread) ** 2 for w in witnesses)
             self._solvers[key] = Solver(inverse, np.where(seen, variance, np.nan))
         return self._solvers[key]
 
@@ -86,7 +88,7 @@ class Fusion:
         excess: dict[int, Floats] = {}
         for number, each in pictures.items():
             witness = self.witnesses[number]
-            residuals = (witness.whitened(each.kelvin) - witness.design @ field) * witness.response.noise
+            residuals = (witness.whitened(each.kelvin) - witness.design @ field) * witness.spread[:, None]
             excess[number] = residuals**2 - np.outer(witness.noise**2, each.variance)
         return excess
 
@@ -132,11 +134,17 @@ class Fusion:
         noise = footage.noise[pixels] * camera.gain * steepness(usual)
         # A noise-free video must not let a few well-fitting pixels outweigh the rest.
         floor = np.maximum(noise**2, 4 * np.quantile(excess, 0.8))
-        response = Response(camera, self.grid, footage.centres[pixels], np.sqrt(np.maximum(floor, excess)))
-        design = response.whiten(response.matrix())
-        return Witness(camera, pixels, noise, response, design, design.T @ design)
+        spread = np.sqrt(np.maximum(floor, excess))
+        response = Response(camera, self.grid, footage.centres[pixels])
+        design = response.whiten(response.matrix(), spread)
+        return Witness(camera, pixels, noise, spread, response, design, design.T @ design)
 
 
 def default_grid(cameras: Mapping[int, Camera], block: Block) -> Grid:
-    pixel = min(camera.view.pitch(block) for camera in cameras.values())
-    return Grid.spaced(block, _CELL * pixel, _MOST_CELLS)
+    return Grid.spaced(block, _CELL * _typical_pitch(cameras, block), _MOST_CELLS)
+
+
+def _typical_pitch(cameras: Mapping[int, Camera], block: Block) -> float:
+    """The mean over all pixels on the face. Detail that only the closest camera resolves is as noisy as in it alone."""
+    pitches = np.array([camera.view.pitch(block) for camera in cameras.values()])
+    return float(np.average(pitches, weights=pitches**-2))

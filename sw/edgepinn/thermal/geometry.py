@@ -69,6 +69,24 @@ class View:
         centre, right, left, down, up = self.to_face(pixels + steps[:, None])
         return centre, np.maximum(2 * np.hypot(right - left, down - up), 1e-9)
 
+    def deformations(self, pixels: Floats) -> tuple[Floats, Floats]:
+        """How perspective and the lens deform those footprints.
+
+        First, for each axis, how fast the logarithm of the reach grows with the share. Then the cosine of the
+        angle between the two axes' gradients in the picture.
+        """
+        steps = 0.25 * np.array([[[across, down] for down in (-1, 0, 1)] for across in (-1, 0, 1)])
+        around = self.to_face(pixels + steps[:, :, None])
+        value, slope, curve = [0, 1, 0], [-2, 0, 2], [16, -32, 16]
+        across, down, twice_across, mixed, twice_down = (
+            np.tensordot(np.outer(*stencils), around)
+            for stencils in ((slope, value), (value, slope), (curve, value), (slope, slope), (value, curve))
+        )
+        reach = np.maximum(np.hypot(across, down), 1e-9)
+        across, down = across / reach, down / reach
+        growth = (across**2 * twice_across + 2 * across * down * mixed + down**2 * twice_down) / reach**2
+        return growth, across.prod(axis=1) + down.prod(axis=1)
+
     def outside(self, pixels: Floats) -> Floats:
         """How many pixels beyond the face's outline; negative within it."""
         centre, reach = self.footprints(pixels)

@@ -15,9 +15,9 @@ Beliefs = tuple[Floats, Floats]
 """Rows and targets, in standard deviations."""
 
 CORNERS, DISTORTION = slice(0, 8), slice(8, 10)
-BLUR, SPILL, GRAZING, THICKNESS, GAIN, SHIFT = range(10, 16)
-STRIDES = np.array([*[0.7] * 8, 0.1, 0.1, 0.3, 0.3, 1.0, 2e-3, 0.1, 10.0])
-"""The longest step of each parameter. Blur and gain are logarithms."""
+BLUR, SPILL, GRAZING, THICKNESS, HALO, HALO_WIDTH, GAIN, SHIFT = range(10, 18)
+STRIDES = np.array([*[0.7] * 8, 0.1, 0.1, 0.3, 0.3, 1.0, 2e-3, 0.05, 0.4, 0.1, 10.0])
+"""The longest step of each parameter. Blur, the halo's width and gain are logarithms."""
 _FAULTY_SHIFT, _FAULTY_GAIN = 10.0, 0.15  # K and a logarithm: such a camera has no say in the common scale
 
 
@@ -34,6 +34,7 @@ def first_guess(survey: Survey, views: Mapping[int, View], block: Block) -> tupl
     numbers = np.zeros((len(views), len(STRIDES)))
     numbers[:, : DISTORTION.stop] = [np.r_[view.corners.ravel(), view.distortion] for view in views.values()]
     numbers[:, BLUR], numbers[:, THICKNESS] = np.log(Camera.blur), block.thickness or 0
+    numbers[:, HALO_WIDTH] = np.log(Camera.halo_width)
     numbers[:, GAIN], numbers[:, SHIFT] = spreads[anchor] - spreads, levels[anchor] - levels
     sound = (np.abs(coolest - coolest[anchor]) < _FAULTY_SHIFT) & (np.abs(numbers[:, GAIN]) < _FAULTY_GAIN)
     return levels, numbers, sound
@@ -56,6 +57,9 @@ def prior_beliefs(start: Floats, typed: list[bool], sound: np.ndarray, block: Bl
         (each - mean, pick[GRAZING], 0, 0.2),
         (mean, pick[THICKNESS], thickness, 3e-3 if block.thickness is None else 1e-5 + 0.05 * thickness),
         (each - mean, pick[THICKNESS], 0, 1e-4 + 0.1 * thickness),
+        (mean, pick[HALO], 0, 0.03),
+        (each - mean, pick[HALO], 0, 0.01),
+        (each, pick[HALO_WIDTH], np.log(Camera.halo_width), 0.3),
         (each, pick[GAIN], 0, 0.5),
         (sound / sound.sum(), pick[GAIN], 0, 1e-5),
         (sound / sound.sum(), pick[SHIFT], 0, 1e-3),
@@ -71,7 +75,7 @@ def anchors(views: Mapping[int, View], typed: Collection[int]) -> tuple[Beliefs,
     """With no outline, the pictures align the cameras with each other and say nothing of what they share.
 
     The first beliefs keep the face where the typed corners put it on average, and the lens as usual. The second
-    say that the face has neither a rim nor sides.
+    say that the face has no rim, no sides and no halo.
     """
     shape = len(views), len(STRIDES)
     held, start = np.zeros((11, *shape)), np.zeros(shape)
@@ -82,6 +86,6 @@ def anchors(views: Mapping[int, View], typed: Collection[int]) -> tuple[Beliefs,
     held[8:, :, DISTORTION.start : BLUR + 1] = 1e4 * np.eye(3)[:, None]
     start[:, : DISTORTION.stop] = [np.r_[view.corners.ravel(), view.distortion] for view in views.values()]
     start[:, BLUR], start[:, SPILL] = np.log(Camera.blur), 1
-    pinned = np.kron(np.eye(len(views)), 1e4 * np.diag(1 / STRIDES)[[SPILL, THICKNESS]])
+    pinned = np.kron(np.eye(len(views)), 1e4 * np.diag(1 / STRIDES)[[SPILL, THICKNESS, HALO]])
     rows = held.reshape(len(held), -1)
     return (rows, rows @ start.ravel()), (pinned, pinned @ start.ravel())

@@ -19,6 +19,7 @@ from edgepinn.thermal.priors import (
     CORNERS,
     DISTORTION,
     GAIN,
+    HALO_WIDTH,
     SHIFT,
     SPILL,
     STRIDES,
@@ -52,7 +53,8 @@ class _Subject:
         )
         gain = float(np.exp(numbers[GAIN]))
         offset = numbers[SHIFT] + (1 - gain) * self.level
-        return Camera(view, self.camera.position, gain, offset, np.exp(numbers[BLUR]), *numbers[SPILL:GAIN])
+        optics = np.exp(numbers[BLUR]), *numbers[SPILL:HALO_WIDTH], np.exp(numbers[HALO_WIDTH])
+        return Camera(view, self.camera.position, gain, offset, *optics)
 
 
 def register(
@@ -73,7 +75,9 @@ def register(
     held, pinned = anchors(views, typed)
     holding = _HELD if typed and not known else 0
     cameras = {number: Camera(view, np.zeros(3)) for number, view in views.items()}
-    trust = {number: np.ones((2, len(survey.noise(number)))) for number in views}
+    # The mean picture has each pixel's own offset and the clutter of the room, which the changes do not.
+    groups = list(filter(len, np.split(survey.courses, [1])))
+    trust = {number: np.ones((len(groups), len(survey.noise(number)))) for number in views}
     # The rim of a fine field could turn cold to make up for an outline that is too wide, and a coarse one's cannot.
     grids = [fine] * 7 if known else [coarse] * (holding + 4) + [fine] * 14
     for iteration, grid in enumerate(grids):
@@ -90,13 +94,11 @@ def register(
         more = [held] if iteration < holding else [] if outlined else [held, pinned]
         prior, wanted = map(np.concatenate, zip(beliefs, *more, strict=True))
         curvature, slope = prior.T @ prior, prior.T @ (wanted - prior @ numbers.ravel())
-        # The mean picture has each pixel's own offset and the clutter of the room, which the changes do not.
-        for group, courses in enumerate(filter(len, np.split(survey.courses, [1]))):
-            weights = [trust[number][group, near] for number, near in zip(views, used, strict=True)]
-            more_curvature, more_slope, misfits = _normal_equations(subjects, numbers, weights, courses, grid)
-            curvature, slope = curvature + more_curvature, slope + more_slope
-            for number, near, misfit in zip(views, used, misfits, strict=True):
-                trust[number][group, near] = 1 / (1 + misfit / _OUTLIER**2)
+        weights: list[Floats] = [trust[number][:, near] for number, near in zip(views, used, strict=True)]
+        more_curvature, more_slope, misfits = _normal_equations(subjects, numbers, weights, groups, grid)
+        curvature, slope = curvature + more_curvature, slope + more_slope
+        for number, near, misfit in zip(views, used, misfits, strict=True):
+            trust[number][:, near] = 1 / (1 + misfit / _OUTLIER**2)
         covariance = scipy.linalg.pinvh(curvature * np.outer(*[np.tile(STRIDES, len(views))] * 2), rtol=1e-14)
         steps = (covariance @ (slope * np.tile(STRIDES, len(views)))).reshape(numbers.shape)
         steps *= STRIDES / max(np.abs(steps).max(), 1)
@@ -117,37 +119,57 @@ def _is_possible(camera: Camera, block: Block) -> bool:
 
 
 def _normal_equations(
-    subjects: list[_Subject], numbers: Floats, weights: list[Floats], courses: Floats, grid: Grid
+    subjects: list[_Subject], numbers: Floats, weights: list[Floats], groups: list[Floats], grid: Grid
 ) -> tuple[Floats, Floats, list[Floats]]:
-    """The curvature and the downward slope of the misfit, and each pixel's mean square in standard deviations."""
-    steep = [
-        steepness(s.with_numbers(own).corrected(s.kelvin.mean(axis=0)))
-        for s, own in zip(subjects, numbers, strict=True)
+    """The curvature and the downward slope of the misfit, and each pixel's mean square in standard deviations.
+
+    Each group of courses has a row of a camera's weights, and of its mean squares.
+    """
+    noises = [
+        s.noise * steepness(s.with_numbers(own).corrected(s.kelvin.mean(axis=0))) / np.sqrt(weight)
+        for s, own, weight in zip(subjects, numbers, weights, strict=True)
     ]
 
-    def observe(index: int, own: Floats) -> tuple[Response, Floats]:
+    def observe(index: int, own: Floats) -> list[tuple[Floats, Floats]]:
+        """For each group, the design and the data, both whitened."""
         subject = subjects[index]
         camera = subject.with_numbers(own)
-        noise = subject.noise * camera.gain * steep[index] / np.sqrt(weights[index])
-        patterns = courses @ radiance(camera.corrected(subject.kelvin))
-        return Response(camera, grid, subject.centres, noise), patterns.T
+        response, radiances = (
+            Response(camera, grid, subject.centres),
+            radiance(camera.corrected(subject.kelvin)),
+        )
+        matrix = response.matrix()
+        return [
+            (response.whiten(matrix, noise), response.whiten(radiances.T @ courses.T, noise))
+            for courses, noise in zip(groups, camera.gain * noises[index], strict=True)
+        ]
+
+    def residuals(seen: list[tuple[Floats, Floats]]) -> list[Floats]:
+        return [
+            (data - design @ fields) / np.sqrt(variances)
+            for (design, data), (_, _, variances, fields) in zip(seen, fits, strict=True)
+        ]
 
     observed = [observe(index, own) for index, own in enumerate(numbers)]
-    designs = [response.whiten(response.matrix()) for response, _ in observed]
-    data = [response.whiten(values) for response, values in observed]
-    basis, shrinks, variances, fields = _smooth_fields(np.vstack(designs), np.vstack(data), grid)
-    residuals, blocks, couplings, slopes = [], [], [], []
-    for index, own in enumerate(numbers):
-        moved = [observe(index, own + step) for step in np.diag(1e-4 * STRIDES)]
-        residuals.append((data[index] - designs[index] @ fields) / np.sqrt(variances))
-        tried = np.array([response.whiten(values - response.matrix() @ fields) for response, values in moved])
-        jacobian = (tried / np.sqrt(variances) - residuals[-1]) / (1e-4 * STRIDES[:, None, None])
-        flat = jacobian.reshape(len(own), -1)
+    stacked = (map(np.vstack, zip(*seen, strict=True)) for seen in zip(*observed, strict=True))
+    fits = [_smooth_fields(design, data, grid) for design, data in stacked]
+    blocks, couplings, slopes, misfits = [], [], [], []
+    for index, (own, seen) in enumerate(zip(numbers, observed, strict=True)):
+        present = residuals(seen)
+        tried = zip(*(residuals(observe(index, own + step)) for step in np.diag(1e-4 * STRIDES)), strict=True)
+        jacobians = [
+            (np.array(a) - b) / (1e-4 * STRIDES[:, None, None]) for a, b in zip(tried, present, strict=True)
+        ]
+        flat = np.dstack(jacobians).reshape(len(own), -1)
         blocks.append(flat @ flat.T)
-        slopes.append(-flat @ residuals[-1].ravel())
-        couplings.append((basis.T @ (designs[index].T @ jacobian) * np.sqrt(shrinks)).reshape(len(own), -1))
+        slopes.append(-flat @ np.hstack(present).ravel())
+        coupled = [
+            basis.T @ (design.T @ jacobian) * np.sqrt(shrinks)
+            for (design, _), jacobian, (basis, shrinks, _, _) in zip(seen, jacobians, fits, strict=True)
+        ]
+        couplings.append(np.dstack(coupled).reshape(len(own), -1))
+        misfits.append(np.array([np.mean(each**2, axis=1) for each in present]) / weights[index])
     coupling = np.vstack(couplings)
-    misfits = [np.mean(each**2, axis=1) / weight for each, weight in zip(residuals, weights, strict=True)]
     return scipy.linalg.block_diag(*blocks) - coupling @ coupling.T, np.concatenate(slopes), misfits
 
 

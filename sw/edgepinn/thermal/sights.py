@@ -37,7 +37,7 @@ def sights_of(calibration: Calibration, trunk: Trunk, noise: float) -> dict[int,
         columns, rows = (round(side) for side in camera.view.size)
         centres = lattice(columns, rows) * camera.view.size
         pixels = np.flatnonzero(camera.view.outside(centres) < -2 * camera.blur)
-        weights = Response(camera, grid, centres[pixels], np.ones(len(pixels))).matrix() * covered
+        weights = Response(camera, grid, centres[pixels]).matrix() * covered
         whole = np.abs(weights.sum(axis=1) - 1) < 1 - WHOLLY
         pixels, weights = pixels[whole], weights[whole]
         if len(pixels):

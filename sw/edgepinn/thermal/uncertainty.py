@@ -7,9 +7,7 @@ from edgepinn.arrays import Floats
 from edgepinn.thermal.fusion import Fusion
 from edgepinn.thermal.imaging import steepness, temperature
 
-_LEAST_SHIFT = (
-    0.04  # pixels: the model of the lens is no better, whatever the statistics of the alignment say
-)
+_LEAST_SHIFT = 0.02  # pixels: the lens's model is no better, whatever the alignment's statistics say
 
 
 class Uncertainty:
