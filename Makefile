@@ -10,6 +10,8 @@ SETUP := .venv/.installed
 TOOLS := .venv/tools
 BOARD := .venv/board
 BOARD_LOCK := board-requirements.lock
+BOARD_TESTS := $(addprefix tests/,runtime sensors board on_pynq controlling/test_loop.py \
+    controlling/tracking/test_estimator.py controlling/tracking/test_live.py)
 CONDA := $(firstword $(foreach name,micromamba mamba conda,$(if $(shell command -v $(name)),$(name))))
 LAST_RUN := runs/.last
 LOCK := requirements.lock
@@ -217,7 +219,7 @@ test-host: tools
 
 ifneq ($(CONDA)$(CI)$(shell python3.10 -V 2>/dev/null),)
 test-board: $(BOARD)/.installed tools
-	$(ONE_THREAD) $(BOARD)/bin/python -m pytest tests/runtime tests/sensors tests/board tests/controlling/test_loop.py tests/controlling/tracking/test_estimator.py tests/controlling/tracking/test_live.py tests/on_pynq
+	$(ONE_THREAD) $(BOARD)/bin/python -m pytest $(BOARD_TESTS)
 else
 test-board:
 	@echo "SKIPPED: the tests in the board's environment need python3.10, or micromamba, mamba or conda."

@@ -1,7 +1,5 @@
 """Array types for annotations, and the width of every band."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
