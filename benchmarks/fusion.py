@@ -1,6 +1,6 @@
 """Five cameras to one field: alignment, error, diffusivity, clocks, real frames and speed.
 
-All recordings are simulated, and go through the simulated board. Development used seeds under 2000.
+All recordings are simulated, and go through the simulated board. No seed of `SEEDS` was used in development.
 """
 
 import itertools
@@ -24,7 +24,7 @@ from edgepinn.thermal.geometry import SQUARE
 
 Rows = Iterator[dict[str, Any]]
 
-SEEDS = range(3001, 3011)
+SEEDS = range(4001, 4011)
 CLOCK_SEEDS = range(2001, 2004)
 SHARP = 4  # times the heater's usual power: the block rises by 120 to 280 K, as under a soldering iron
 LONG_SECONDS, LONG_RATE = 900, 32

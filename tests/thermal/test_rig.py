@@ -12,9 +12,11 @@ import edgepinn
 from benchmarks import rigs
 from edgepinn.report.fusion import render_fusion
 from edgepinn.sim.block import EDGE_LOSS
-from edgepinn.sim.rig import example_rig
-from edgepinn.thermal.calibration import bias
+from edgepinn.sim.rig import example_rig, random_rig
+from edgepinn.thermal.calibration import Calibration, bias
 from edgepinn.thermal.clocks import Clock
+from edgepinn.thermal.geometry import SQUARE, Block, View
+from edgepinn.thermal.imaging import Camera
 from tests.browser import browser as browser
 
 
@@ -39,6 +41,16 @@ def test_the_fused_field_beats_each_camera_and_knows_its_error(experiment, tmp_p
     assert rigs.differences(singles, field)[0] < 0.3
     assert field.coverage > 0.9
     assert 0.7 < experiment.fused.uncertainty / field.error < 1.5
+
+
+def test_a_small_hot_spot_in_one_slanted_camera_is_no_move(tmp_path):
+    rig, times = random_rig(3004), np.linspace(0, 300, 100)
+    optics, video = rig.cameras[4].optics, tmp_path / "video.npz"
+    np.savez(video, t=times, T=np.random.default_rng(0).normal(rig.readings(4, times), 0.1), unit="K")
+    view = View(np.array([32, 24]), optics.project(SQUARE * rig.size), np.full(2, 0.09))
+    camera = Camera(view, optics.position * (1, 1, -1), thickness=rig.thickness)
+    Calibration(Block(*rig.size, rig.thickness), {0: camera}, {}, None, (), True).save(tmp_path / "one.json")
+    assert edgepinn.fuse(video, calibration=tmp_path / "one.json", out=tmp_path / "one.nc").left_out == {}
 
 
 def test_the_file_has_units_and_says_what_it_is(experiment):

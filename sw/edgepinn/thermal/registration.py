@@ -69,7 +69,8 @@ def register(
     The views of `known` cameras come from a calibration, which says whether there is an outline.
     """
     cell = _CELL * min(view.pitch(block) for view in views.values())
-    coarse, fine = (Grid.spaced(block, factor * cell, _MOST_CELLS) for factor in (2, 1))
+    # A known view starts in its place, and would be bent towards any hot spot that the field cannot resolve.
+    coarse, fine = (Grid.spaced(block, factor * cell, _MOST_CELLS) for factor in (2, 0.7 if known else 1))
     levels, numbers, sound = first_guess(survey, views, block)
     beliefs = prior_beliefs(numbers, [number in typed for number in views], sound, block)
     held, pinned = anchors(views, typed)
