@@ -69,7 +69,9 @@ PENDULUMS = (
 
 def follow(run: Path, times: Floats, angles: Floats, evaluate: Evaluation | None = None) -> tuple:
     sensing = load_sensing(run)
-    estimator = Estimator(load_deployment(run), sensing, Channels.of(sensing.sensors), evaluate)
+    channels = Channels.of(sensing.sensors)
+    # The float model has no rounding to dither.
+    estimator = Estimator(load_deployment(run), sensing, channels, evaluate, dithered=evaluate is None)
     estimates: list[Estimate] = []
     for moment, angle in zip(times.tolist(), angles, strict=True):
         estimator.observe(moment, angle)

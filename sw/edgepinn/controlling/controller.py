@@ -26,7 +26,7 @@ class Controller:
         self.name, self.step = self._deployment.name, planner.problem.dt
         self.readout = Readout.of(self._deployment, goal.watched)
         self._sensors, channels = _sensors(goal, sensing, self._deployment)
-        self._estimator = Estimator(self._deployment, sensing, channels)
+        self._estimator = Estimator(self._deployment, sensing, channels, dithered=False)
         self._lower, self._upper, self.safe = np.array([(c.lower, c.upper, c.safe) for c in goal.commands]).T
         self._range = np.array([(port.lower, port.upper) for port in self._deployment.states]).T
         self._plan = np.tile(self.safe, (planner.problem.horizon, 1))

@@ -122,6 +122,14 @@ def test_a_change_of_length_raises_the_alarm_within_two_periods(change, word):
     assert word in first.disagreement
 
 
+@pytest.mark.parametrize(("change", "seed"), [(0.05, 0), (-0.05, 1)])
+def test_rounding_hides_no_change_in_a_swing_of_a_twelfth_of_the_range(change, seed):
+    times, _, readings = free(8 + 2 * PERIOD, release=0.07, change=change, when=8, seed=seed)
+    alarms = [each.time for each in follow(estimator(), times, readings) if each.alarm]
+    assert alarms
+    assert alarms[0] > 8
+
+
 def test_a_frozen_sensor_raises_the_alarm():
     times, _, readings = free(4)
     readings[69:] = readings[69]
@@ -164,7 +172,7 @@ def test_a_step_is_one_exchange_for_all_the_forecasts():
     filtered = estimator(evaluate=lambda rows: exchanges.append(len(rows)) or deployment.evaluate(rows))
     times, _, readings = free(1)
     filtered.forecast(follow(filtered, times, readings), 0.1)
-    assert exchanges == [7] * (len(times) - 1) + [7 * len(times)]
+    assert exchanges == [7 * 16] * (len(times) - 1) + [7 * len(times)]
 
 
 @pytest.mark.parametrize(("time", "readings"), [(math.nan, 0.0), (0.0, [0.0, 1.0])])

@@ -56,7 +56,10 @@ class _Event:
 
 
 class Estimator:
-    """`evaluate` is any back end of the predictor. The inputs named in `unknown` are estimated too."""
+    """`evaluate` is any back end of the predictor. The inputs named in `unknown` are estimated too.
+
+    `dithered` spends more rows on each sample, so that the alarm holds in motions far smaller than the range.
+    """
 
     def __init__(
         self,
@@ -65,11 +68,13 @@ class Estimator:
         channels: Channels,
         evaluate: Evaluation | None = None,
         unknown: Collection[str] = (),
+        dithered: bool = True,
     ) -> None:
         if not len(deployment.states) == len(sensing.disturbance) == channels.matrix.shape[1]:
             raise DataError(f"the sensors are not those of {deployment.name}'s predictor; quantize it again")
         estimated = np.array([port.name in unknown for port in deployment.controls], dtype=np.bool_)
-        self._process = Process(deployment, sensing, channels, estimated, evaluate or deployment.evaluate)
+        evaluate = evaluate or deployment.evaluate
+        self._process = Process(deployment, sensing, channels, estimated, evaluate, dithered)
         self.filter = Filter(self._process, sensing, channels)
         self._idle = np.array([np.clip(0.0, port.lower, port.upper) for port in deployment.controls])
         self._events: list[_Event] = []

@@ -10,9 +10,13 @@ each range, since a rounded network is a staircase up close, and all their rows 
 
 A predictor is trained for its error over a step, so its rate is poor over a very short one. Short steps are
 therefore corrected by what they miss along a `Leg`: one long step from a recent state, taken a piece at a time.
+
+Rounding errs by a share of the whole range, which in a small motion looks like a fault. So between samples each
+row is dithered: its change is the mean over points around it, whose roundings differ.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +27,8 @@ from edgepinn.runtime.deployment import Deployment, Evaluation
 
 STENCIL = 0.05
 """Of half a range, to either side."""
+DITHER, DITHER_PAIRS = 0.03, 8
+"""Of half a range, at most: several steps of a table, but hardly any curvature. A pair lies to either side."""
 IRREGULAR = 1 / 3
 """Of a watched equation's error: what acts as noise between samples. Its share takes up the rest, which is smooth."""
 # Standard deviations: of what is plausible at all, and of the change in one period.
@@ -30,6 +36,7 @@ SHARE = 0.05, 0.01
 UNKNOWN_INPUT = 1.0, 1.0
 ZERO = 0.02, 0.5
 """Of half the sensor's range, and of its noise."""
+_Changes = Callable[[Floats, Floats], Floats]
 
 
 class Leg(NamedTuple):
@@ -50,6 +57,7 @@ class Process:
         channels: Channels,
         unknown: Mask,
         evaluate: Evaluation,
+        dithered: bool,
     ) -> None:
         self.deployment, self._evaluate, self.unknown = deployment, evaluate, unknown
         ports = (*deployment.states, *deployment.controls)
@@ -65,6 +73,8 @@ class Process:
         self._least, self._most, reach = lower - free, upper + free, np.diag(STENCIL * self.half)
         self._stencil = np.vstack([np.zeros((3, len(ports))), reach, -reach])
         """The first three rows are for the point, and for the leg's end and start."""
+        shifts = np.random.default_rng(0).uniform(-1, 1, (DITHER_PAIRS, len(ports)))
+        self._dither, self._dithered = np.vstack([shifts, -shifts]), dithered and bool(equations)
 
         spans = np.abs(channels.matrix) @ self.half[:count]
         zeros = np.column_stack([spans, channels.noise])[channels.wanders] * ZERO
@@ -95,9 +105,10 @@ class Process:
     ) -> tuple[Floats, Floats, Leg | None]:
         """Of a batch: (beliefs, size), (beliefs, 2, size, size) and (beliefs, controls)."""
         steps = math.ceil(span / self.longest_step - 1e-6)
+        predict = self._mean_changes if self._dithered and not unseen else self._changes
         density = self._unseen if unseen else self._density
         for _ in range(steps):
-            mean, slopes, leg = self._step(mean, controls, min(span / steps, self.longest_step), leg)
+            mean, slopes, leg = self._step(mean, controls, min(span / steps, self.longest_step), leg, predict)
             noise = self.allowed[..., None] * np.diag(density * span / (2 * steps))
             covariances = slopes[:, None] @ (covariances + noise) @ slopes[:, None].swapaxes(-1, -2) + noise
             # Left alone, an unstable motion's would overflow.
@@ -110,12 +121,14 @@ class Process:
         centre, half = self.centre[self.states.stop :], self.half[self.states.stop :]
         return np.where(self.unknown, centre + half * mean[..., self.excesses], controls)
 
-    def _step(self, mean: Floats, controls: Floats, dt: float, leg: Leg | None) -> tuple[Floats, Floats, Leg]:
+    def _step(
+        self, mean: Floats, controls: Floats, dt: float, leg: Leg | None, predict: _Changes
+    ) -> tuple[Floats, Floats, Leg]:
         states, count = self.states, self.states.stop
         points = np.concatenate([mean[:, states], np.where(self.unknown, self.centre[count:], controls)], 1)
         if not leg or leg.elapsed + dt > self.longest_step or (leg.start != points)[:, count:].any():
             leg = Leg(points, points[:, states], 0.0)
-        change, slopes, leg = self._linearised(points, dt, leg)
+        change, slopes, leg = self._linearised(points, dt, leg, predict)
         gain = 1 + mean[:, self.shares] @ self._governed.T
         push = slopes[..., count:] * np.where(self.unknown, self.half[count:], controls)[:, None]
         decay = np.exp(-self._fading * dt)
@@ -127,7 +140,9 @@ class Process:
         jacobian[:, states, self.excesses] = gain[..., None] * push
         return moved, jacobian, leg
 
-    def _linearised(self, points: Floats, dt: float, leg: Leg) -> tuple[Floats, Floats, Leg]:
+    def _linearised(
+        self, points: Floats, dt: float, leg: Leg, predict: _Changes
+    ) -> tuple[Floats, Floats, Leg]:
         """The states' change, its slopes by the states and the inputs, and the leg taken further."""
         size, count = points.shape[1], self.states.stop
         rows = points[:, None] + self._stencil
@@ -135,13 +150,20 @@ class Process:
         rows = np.minimum(np.maximum(rows, self._least), self._most)
         times = np.full((len(self._stencil), 1), dt)
         times[2] += leg.elapsed
-        changes = self._changes(rows, times)
+        changes = predict(rows, times)
         end = leg.start[:, :count] + changes[:, 2]
         above, below = slice(3, 3 + size), slice(3 + size, None)
         # Beyond the range both points lie on its edge.
         apart = np.maximum((rows[:, above] - rows[:, below]).diagonal(0, 1, 2), STENCIL * self.half)
         slopes = (changes[:, above] - changes[:, below]).swapaxes(1, 2) / apart[:, None]
         return changes[:, 0] + (end - leg.end - changes[:, 1]), slopes, Leg(leg.start, end, leg.elapsed + dt)
+
+    def _mean_changes(self, points: Floats, times: Floats) -> Floats:
+        """The dither narrows towards the ends of a range, so that it stays inside and centred."""
+        reach = np.minimum(DITHER * self.half, np.minimum(points - self._least, self._most - points))
+        around = points + reach * self._dither[:, None, None]
+        changes = self._changes(np.concatenate(around), times)
+        return changes.reshape(*around.shape[:-1], -1).mean(axis=0)
 
     def _changes(self, points: Floats, times: Floats) -> Floats:
         """From (beliefs, rows, states and inputs) and (rows, 1). An operator's one step is scaled to the time."""
