@@ -72,8 +72,9 @@ class Simulation:
             log, results = folder / "simulation.log", Path(scratch, "results.xml")
             # Left to itself, cocotb has pytest compile anew every module that the bench imports, NumPy's too.
             explained = {"COCOTB_REWRITE_ASSERTION_FILES": f"{module.rpartition('.')[2]}.py"}
-            # However cocotb reports a failure, the results decide.
-            with suppress(SystemExit, RuntimeError):
+            # The process's variables would win over cocotb's `extra_env`. However it fails, the results decide.
+            given = mock.patch.dict(os.environ, {**explained, **(environment or {})})
+            with given, suppress(SystemExit, RuntimeError):
                 get_runner(self.simulator).test(
                     module,
                     self.design.top,
@@ -81,7 +82,6 @@ class Simulation:
                     test_filter=rf"\.({'|'.join(map(re.escape, tests))})(/|$)" if tests else None,
                     seed=seed,
                     plusargs=plusargs,
-                    extra_env={**explained, **(environment or {})},
                     build_dir=self.built,
                     test_dir=folder,
                     results_xml=str(results),

@@ -69,7 +69,8 @@ def test_the_double_pendulums_shape_is_folded_and_exact():
 
 
 @pytest.mark.parametrize("interval", [1, 6])
-def test_stalls_resets_and_reloads_on_the_buses(interval, simulator, tmp_path):
+def test_stalls_resets_and_reloads_on_the_buses(interval, simulator, tmp_path, monkeypatch):
+    monkeypatch.setenv("RUN", "")  # As under make; the bench's own must win.
     deployment = random_deployment(0, (3, 5, 2), 14, 15, 8, "tanh")
     build = built(deployment, interval)
     design = write_rtl(build, deployment.network, tmp_path / "rtl")
