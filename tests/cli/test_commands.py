@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -123,7 +124,9 @@ def test_a_failed_fit_exits_non_zero_and_leaves_the_earlier_run(run, trained):
 def test_a_stopped_quantize_leaves_the_earlier_run(run, stop):
     before = contents(run)
     line = [sys.executable, "-m", "edgepinn", "quantize", run, "--tolerance", "1e-6"]
-    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
+    # A shell's background job inherits an ignored SIGINT.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         assert process.stderr.readline().startswith("...")
         process.send_signal(stop)
         assert "Traceback" not in process.stderr.read()
