@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from edgepinn import folder
+from edgepinn.errors import RunError
 
 if TYPE_CHECKING:
     from edgepinn.run.fitted import Run
@@ -17,9 +18,9 @@ Value = float | str
 def place_of(run: "Run | Place") -> Path:
     if isinstance(run, str | os.PathLike):
         return folder.open_run(run)
-    from edgepinn.api.fitting import folder_of
-
-    return folder_of(run)
+    if run.path is None:
+        raise RunError("this run was not saved; give `fit` a folder, as in out='runs/mine'")
+    return folder.open_run(run.path)
 
 
 def in_si(value: Value, unit: str) -> float:

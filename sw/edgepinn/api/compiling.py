@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from edgepinn import folder
-from edgepinn.api.arguments import Place, Value
+from edgepinn.api.arguments import Place, Value, place_of
 from edgepinn.compilation import tools, yosys
 from edgepinn.compilation.extraction import SUPPORTED, read_model
 from edgepinn.compilation.folding import plan_build
@@ -41,9 +41,7 @@ def compile(
     rows a second at 100 MHz. A network that cannot be built raises `CompileError` and changes nothing.
     """
     if not isinstance(source, str | os.PathLike):
-        from edgepinn.api.fitting import folder_of
-
-        source = folder_of(source)
+        source = place_of(source)
     source, rows_a_second = Path(source), _rate(rate)
     if synthesize:
         tools.require("yosys")

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 BACKENDS = ("integer", "rtl", "board")
 HORIZONS = 10
 """How long a simulated plant is run, unless told."""
-_LOG = Kind(LOG_MARK, f"# {LOG_MARK}".encode())
+_LOG = Kind.log(LOG_MARK)
 
 
 def control(

@@ -10,7 +10,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from edgepinn import folder, quantization, runtime
-from edgepinn.api.arguments import Place, Value
+from edgepinn.api.arguments import Place, Value, place_of
 from edgepinn.arrays import Floats, Mask
 from edgepinn.controlling.estimation import SENSING_FILE, save_sensing
 from edgepinn.controlling.goal_file import GOAL_FILE, save_goal
@@ -171,10 +171,10 @@ def quantize(
     With `operator`, a PDE gives a predictor from the present field to the next.
     """
     if like is not None:
-        options["like"] = read_likeness(folder_of(like) if isinstance(like, Run) else like)
+        options["like"] = read_likeness(place_of(like) if isinstance(like, Run) else like)
     if options.get("max_dt") is not None:
         options["max_dt"] = to_si(options["max_dt"], "s")
-    chosen, place = QuantizeOptions(**options), folder_of(run)
+    chosen, place = QuantizeOptions(**options), place_of(run)
     # Reading inside the update keeps a refit from landing in between.
     with folder.updating(place, replaces=DERIVED) as staging:
         stored = load_run(place)
@@ -227,7 +227,7 @@ def infer(
         raise RunError(f"there is no back end {backend!r}; choose one of {', '.join(choices)}")
     if (backend == "board") != (board is not None):
         raise RunError("--backend board and --board go together; give both, as in --board sim, or neither")
-    place = folder_of(run)
+    place = place_of(run)
     if backend in ("float", "onnx") and folder.imported_from(place):
         raise RunError(f"{place} was compiled from a QONNX file; choose the back end integer, rtl or board")
     deployment = runtime.load_deployment(place)
@@ -266,14 +266,6 @@ def infer(
     outputs, flags = through(np.column_stack(np.broadcast_arrays(*(given[port.name] for port in ports))))
     columns = {port.name: column for port, column in zip(deployment.outputs, outputs.T, strict=True)}
     return _joined(read.table, columns | {"out_of_range": flags.astype(int)}, out)
-
-
-def folder_of(run: Run | Place) -> Path:
-    if not isinstance(run, Run):
-        return folder.open_run(run)
-    if run.path is None:
-        raise RunError("this run was not saved; give `fit` a folder, as in out='runs/mine'")
-    return folder.open_run(run.path)
 
 
 def _joined(table: "pandas.DataFrame", columns: Mapping[str, Any], out: Place | None) -> "pandas.DataFrame":

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from edgepinn import folder
-from edgepinn.api.arguments import Place
+from edgepinn.api.arguments import Place, place_of
 from edgepinn.compilation.folding import BUDGET, NAMES
 from edgepinn.compilation.resources import XC7Z020, Resources
 from edgepinn.errors import CompileError
@@ -52,7 +52,7 @@ def overlay(
                 f"the overlay {overlay} embeds a network; name a quantized run, or choose capture"
             )
         else:
-            source = folder.open_run(getattr(run, "path", None) or run)
+            source = place_of(run)
             accelerator = _compiled(source, progress)
             lines += [*_origin(source), *_hardware(accelerator, configuration.clock_mhz)]
         contents = "\n".join(lines)

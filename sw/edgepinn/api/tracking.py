@@ -30,7 +30,7 @@ from edgepinn.thermal.outputs import Kind, check_output, replacing
 if TYPE_CHECKING:
     from edgepinn.run.fitted import Run
 
-_LOG = Kind(LOG_MARK, f"# {LOG_MARK}".encode())
+_LOG = Kind.log(LOG_MARK)
 
 
 def track(

@@ -18,6 +18,11 @@ class Kind:
     """A pattern that the first kilobyte of each such file matches."""
 
     @classmethod
+    def log(cls, mark: str) -> "Kind":
+        """A CSV file whose first line is a comment that starts with `mark`."""
+        return cls(mark, f"# {mark}".encode())
+
+    @classmethod
     def page(cls, title: str) -> "Kind":
         return cls(title, f"<!DOCTYPE html>.*<title>{title}".encode())
 
