@@ -24,8 +24,11 @@ if TYPE_CHECKING:
     from edgepinn.api.boards import open_board, record, selftest
     from edgepinn.api.compiling import compile
     from edgepinn.api.controlling import control
-    from edgepinn.api.fitting import fit, infer, predict, quantize
+    from edgepinn.api.fitting import fit
+    from edgepinn.api.inferring import infer
     from edgepinn.api.overlays import overlay
+    from edgepinn.api.predicting import predict
+    from edgepinn.api.quantizing import quantize
     from edgepinn.api.recordings import convert, view
     from edgepinn.api.thermal import calibrate, fuse, plan
     from edgepinn.api.tracking import track
@@ -70,7 +73,10 @@ __all__ = [
 ]
 
 _HOMES = {
-    **{name: f"api.fitting:{name}" for name in ("fit", "predict", "quantize", "infer")},
+    "fit": "api.fitting:fit",
+    "predict": "api.predicting:predict",
+    "quantize": "api.quantizing:quantize",
+    "infer": "api.inferring:infer",
     **{name: f"api.recordings:{name}" for name in ("convert", "view")},
     **{name: f"api.thermal:{name}" for name in ("calibrate", "fuse", "plan")},
     "compile": "api.compiling:compile",

@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 import edgepinn
-from edgepinn.cli.fitting import app
+from edgepinn.cli.quantizing import app
 from edgepinn.compilation.rtl import write_rtl
 from edgepinn.errors import QuantizeError
 from edgepinn.quantization import QuantizeOptions, quantize_plant, quantize_surface

@@ -4,7 +4,17 @@ import sys
 
 import typer
 
-from edgepinn.cli import boards, compiling, controlling, fitting, overlays, recordings, thermal, tracking
+from edgepinn.cli import (
+    boards,
+    compiling,
+    controlling,
+    fitting,
+    overlays,
+    quantizing,
+    recordings,
+    thermal,
+    tracking,
+)
 from edgepinn.errors import EdgepinnError
 
 app = typer.Typer(
@@ -15,7 +25,17 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (fitting, compiling, overlays, boards, recordings, thermal, tracking, controlling):
+for commands in (
+    fitting,
+    quantizing,
+    compiling,
+    overlays,
+    boards,
+    recordings,
+    thermal,
+    tracking,
+    controlling,
+):
     app.add_typer(commands.app)
 
 
