@@ -17,7 +17,7 @@ from edgepinn.quantization.likeness import read_likeness
 from edgepinn.quantization.operators.evolution import Evolution
 from edgepinn.run.fitted import Run
 from edgepinn.run.sensing import sensing_of
-from edgepinn.run.storage import load_run, write_report
+from edgepinn.run.storage import load_run, write_run
 
 if TYPE_CHECKING:
     pass
@@ -74,6 +74,6 @@ def quantize(
         if (deployment := runtime.load_deployment(staging)).is_predictor:
             save_sensing(sensing_of(solution, deployment, result), staging)
         stored = replace(stored, report=stored.report | {"quantization": asdict(result)})
-        write_report(stored, staging)
+        write_run(stored, staging)
         write_page(stored, staging)
     return result

@@ -1,11 +1,12 @@
 """A run's own files. They hold JSON and plain arrays, so opening one never executes anything.
 
-run.json        the format and its version, the model's text, and the fit's small values
+run.json        the format and its version, the model's text, the fit's small values, and each file's SHA-256
 solution.npz    windows, weights, draws and inputs
 plots.npz       what the report plots
 report.json     the results
 """
 
+import hashlib
 import json
 import os
 import zipfile
@@ -25,6 +26,7 @@ from edgepinn.run.fitted import Run
 from edgepinn.run.frames import Frames
 from edgepinn.run.solutions import flattened, restored
 from edgepinn.run.traces import Trace
+from edgepinn.runtime.files import digest
 
 VERSION = 1
 SOLUTION, PLOTS, REPORT = "solution.npz", "plots.npz", "report.json"
@@ -51,12 +53,17 @@ def write_run(run: Run, place: Path) -> None:
         place / PLOTS,
         **{f"{i}.{k}": v for i, plot in enumerate(plots) for k, v in plot.items() if k not in labels[i]},
     )
-    _write_json(manifest, place / folder.MANIFEST)
-    write_report(run, place)
-
-
-def write_report(run: Run, place: Path) -> None:
     _write_json(run.report, place / REPORT)
+    _write_json(manifest | {"sha256": _digests(manifest, place)}, place / folder.MANIFEST)
+
+
+def _digests(manifest: dict[str, Any], place: Path) -> dict[str, str]:
+    """JSON is hashed by its content, so that line ends and indents may change."""
+    arrays = {name: hashlib.sha256((place / name).read_bytes()).hexdigest() for name in (SOLUTION, PLOTS)}
+    return {
+        folder.MANIFEST: digest(manifest),
+        REPORT: digest(json.loads((place / REPORT).read_bytes())),
+    } | arrays
 
 
 def _write_json(content: dict[str, Any], path: Path) -> None:
@@ -77,14 +84,15 @@ def load_run(path: str | os.PathLike[str]) -> Run:
                 f"{place}: this run has format version {manifest['version']}, and this edgepinn reads version "
                 f"{VERSION}; upgrade edgepinn"
             )
+        stated = manifest.pop("sha256")
+        for name, found in _digests(manifest, place).items():
+            if found != stated[name]:
+                raise ValueError(f"{name} was changed, or is another run's")
         model = parse_model(manifest["model"]["source"], manifest["model"]["name"])
         with np.load(place / SOLUTION) as stored:
             solution = restored(model, manifest["method"] != "network", manifest["solution"], dict(stored))
         plots = _plots(manifest, place)
-        run = Run(model, solution, json.loads((place / REPORT).read_bytes()), lambda: plots, place)
-        if len(run.parameters) != len(solution.unknowns):
-            raise ValueError("its files do not belong together")
-    return run
+        return Run(model, solution, json.loads((place / REPORT).read_bytes()), lambda: plots, place)
 
 
 def _plots(manifest: dict[str, Any], place: Path) -> tuple[tuple[Trace, ...], tuple[Frames, ...]]:
@@ -111,6 +119,7 @@ def _readable(place: Path) -> Iterator[None]:
         TypeError,
         AttributeError,
         EOFError,
+        RecursionError,
         zipfile.BadZipFile,
     ) as failure:
         raise RunError(f"{place}: this run is damaged ({failure}); fit it again") from None
