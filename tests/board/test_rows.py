@@ -61,5 +61,5 @@ def test_every_digit_is_read(tmp_path_factory, rows):
 
 def test_the_runs_own_files_are_not_overwritten(compiled_run, tmp_path):
     (tmp_path / "in.csv").write_text("phi,phi_dot,dt\n0,0,0.01")
-    with pytest.raises(DataError, match="choose another --out"):
+    with pytest.raises(DataError, match="Give --out another name"):
         infer_file_on_board("sim", compiled_run, tmp_path / "in.csv", compiled_run / "deployment.json")

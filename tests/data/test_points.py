@@ -79,6 +79,13 @@ def test_an_interrupted_write_leaves_the_earlier_file(save, tmp_path, monkeypatc
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
 
 
+def test_a_recording_is_not_written_over(tmp_path):
+    (recording := tmp_path / "swing.mcap").write_bytes(b"\x89MCAP")
+    with pytest.raises(DataError, match=r"is no \.csv file"):
+        write_table(pd.DataFrame({"t": [1.0]}), recording)
+    assert recording.read_bytes() == b"\x89MCAP"
+
+
 def test_a_folder_is_not_written_over(tmp_path):
     with pytest.raises(DataError, match="cannot write it"):
         write_table(pd.DataFrame({"t": [1.0]}), tmp_path)

@@ -25,7 +25,7 @@ from edgepinn.controlling.posing import in_order, pose
 from edgepinn.errors import ControlError, DataError, ModelError
 from edgepinn.progress import Progress, silent
 from edgepinn.runtime import load_deployment
-from edgepinn.thermal.outputs import Kind, check_output, replacing
+from edgepinn.writing import Kind, check_output, replacing
 
 if TYPE_CHECKING:
     from edgepinn.run.fitted import Run

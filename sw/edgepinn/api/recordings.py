@@ -1,7 +1,6 @@
 """Converting a recording, and viewing one or a live board. Both run on the board too."""
 
 import os
-import tempfile
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from edgepinn.sensors.swing import Swing
 from edgepinn.viewer.feeds import Live, Replay
 from edgepinn.viewer.frames import Frames
 from edgepinn.viewer.viewing import Viewer
+from edgepinn.writing import filling
 
 
 @dataclass(frozen=True)
@@ -41,39 +41,27 @@ def convert(
     `emissivity` and `reflected` replace the recording's own. `cameras` chooses some, or with `()` none.
     The folder appears whole or not at all.
     """
-    source, target = Recording(recording), Path(out).resolve()
+    source = Recording(recording)
     imagers = source.imagers(emissivity, read_temperature(reflected), cameras)
     swing, warnings = None, []
-    try:
-        if target.exists() and (not target.is_dir() or any(target.iterdir())):
-            raise DataError(f"{out} exists, and nothing is overwritten; give a new or empty folder as --out")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".converting-", dir=target.parent) as staging:
-            (draft := Path(staging, "draft")).mkdir()
-            videos, survey = write_videos(source, imagers, draft)
-            warnings += [f"Camera {index} gave no whole image." for index in imagers if index not in videos]
-            if warnings and survey.sets.count and (cameras is not None or not videos):
-                raise DataError(
-                    f"{recording}: {' '.join(warnings)} Check --emissivity and --reflected, see the faults with "
-                    "`edgepinn view`, or leave the cameras out with --imu-only"
-                )
-            if source.setup.imu:
-                try:
-                    swing, columns = swing_columns(source)
-                    write_columns(draft / "imu.csv", columns, source.setup.simulated)
-                    warnings += swing.warnings
-                except DataError as error:
-                    warnings.append(f"{error}.")
-            warnings = source.warnings + warnings
-            if not (names := sorted(os.listdir(draft))):
-                raise DataError(" ".join([f"{recording} holds nothing to convert.", *warnings]))
-            if target.exists():
-                for name in names:
-                    (draft / name).rename(target / name)
-            else:
-                draft.rename(target)
-    except OSError as error:
-        raise DataError(f"{out} cannot be written: {error.strerror}; choose another --out") from None
+    with filling(Path(out)) as draft:
+        videos, survey = write_videos(source, imagers, draft)
+        warnings += [f"Camera {index} gave no whole image." for index in imagers if index not in videos]
+        if warnings and survey.sets.count and (cameras is not None or not videos):
+            raise DataError(
+                f"{recording}: {' '.join(warnings)} Check --emissivity and --reflected, see the faults with "
+                "`edgepinn view`, or leave the cameras out with --imu-only"
+            )
+        if source.setup.imu:
+            try:
+                swing, columns = swing_columns(source)
+                write_columns(draft / "imu.csv", columns, source.setup.simulated)
+                warnings += swing.warnings
+            except DataError as error:
+                warnings.append(f"{error}.")
+        warnings = source.warnings + warnings
+        if not (names := sorted(os.listdir(draft))):
+            raise DataError(" ".join([f"{recording} holds nothing to convert.", *warnings]))
     return Conversion(tuple(Path(out, name) for name in names), survey, swing, tuple(warnings))
 
 

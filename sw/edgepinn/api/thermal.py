@@ -14,9 +14,9 @@ from edgepinn.thermal import calibration as calibrations
 from edgepinn.thermal import field_file, fusing, planning
 from edgepinn.thermal.calibrating import calibrate_cameras
 from edgepinn.thermal.options import read_block, read_corners
-from edgepinn.thermal.outputs import check_output, replacing
 from edgepinn.thermal.probe import read_probe
 from edgepinn.thermal.sources import Reading, open_sources
+from edgepinn.writing import check_output, replacing
 
 
 def calibrate(

@@ -25,7 +25,7 @@ from edgepinn.progress import Progress, silent
 from edgepinn.runtime import Deployment, load_deployment
 from edgepinn.sensors.recording import Recording, is_recording
 from edgepinn.sensors.setup import Setup, check_surface, read_temperature
-from edgepinn.thermal.outputs import Kind, check_output, replacing
+from edgepinn.writing import Kind, check_output, replacing
 
 if TYPE_CHECKING:
     from edgepinn.run.fitted import Run

@@ -12,6 +12,7 @@ import numpy as np
 from edgepinn.arrays import Floats, Mask
 from edgepinn.errors import DataError
 from edgepinn.runtime import Deployment
+from edgepinn.writing import table_stream
 
 _TITLE = re.compile(r"\s*(\w+)\s*(?:\((.*)\))?\s*")
 _STEP = re.compile(r"\s*(\d*\.?\d+(?:e-?\d+)?)\s*(?:(m)?s)?\s*")
@@ -64,16 +65,11 @@ def read_rows(path: Path, deployment: Deployment, dt: str | None) -> Rows:
 
 
 def write_rows(path: Path, rows: Rows, outputs: Floats, out_of_range: Mask) -> None:
-    if path.is_file() and path.suffix != ".csv":
-        raise DataError(f"{path} exists and is no .csv file; choose another --out")
     results = zip(rows.cells, outputs.tolist(), out_of_range.tolist(), strict=True)
-    try:
-        with path.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(rows.titles)
-            writer.writerows([*given, *answers, int(flag)] for given, answers, flag in results)
-    except OSError as error:
-        raise DataError(f"{path}: cannot write it: {error.strerror}; choose another --out") from None
+    with table_stream(path) as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(rows.titles)
+        writer.writerows([*given, *answers, int(flag)] for given, answers, flag in results)
 
 
 def _units(path: Path, titles: list[str]) -> dict[str, str | None]:

@@ -3,7 +3,6 @@
 import csv
 import os
 import re
-import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +19,7 @@ from edgepinn.data.table import Column, Table, excerpt
 from edgepinn.data.units import Scale, header_scale
 from edgepinn.errors import DataError
 from edgepinn.model.definition import Quantity
+from edgepinn.writing import table_stream
 
 # Leading zeros, a plus sign or more digits than a float holds mark an identifier.
 _IDENTIFIER = re.compile(r"\s*(0\d+|\+\d+|-?\d{16,})\s*")
@@ -60,26 +60,8 @@ def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
                 quoting = csv.QUOTE_NONNUMERIC
     options: dict[str, Any] = {"index": False, "lineterminator": "\n", "quoting": quoting}
     options["header"] = [_as_text(str(name)) for name in table.columns]
-    target = Path(path)
-    try:
-        if target.exists() and not target.is_file():  # A pipe or a device must not be replaced.
-            with target.open("w", encoding="utf-8", newline="") as stream:
-                safe.to_csv(stream, **options)
-            return
-        target = target.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{secrets.token_hex(8)}.part")
-        try:
-            with draft.open("x", encoding="utf-8", newline="") as stream:
-                safe.to_csv(stream, **options)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        cause = (error.strerror or str(error)).lower()
-        raise DataError(
-            f"{path}: cannot write it: {cause}. Give a file in a folder you can write to."
-        ) from None
+    with table_stream(Path(path)) as stream:
+        safe.to_csv(stream, **options)
 
 
 def _as_text(cell: object) -> object:

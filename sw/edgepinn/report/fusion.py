@@ -12,7 +12,7 @@ from edgepinn.report.pictures import pictures_of
 from edgepinn.report.template import render_page
 from edgepinn.run.frames import Frames
 from edgepinn.thermal.fusing import Fused
-from edgepinn.thermal.outputs import Kind
+from edgepinn.writing import Kind
 
 KIND = Kind.page("edgepinn fusion report")
 _BINS = 40

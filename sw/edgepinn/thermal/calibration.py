@@ -14,7 +14,7 @@ from edgepinn.arrays import Floats
 from edgepinn.errors import CalibrationError
 from edgepinn.thermal.geometry import SIDES, Block, View
 from edgepinn.thermal.imaging import ROOM, Camera
-from edgepinn.thermal.outputs import Kind, replacing
+from edgepinn.writing import Kind, replacing
 
 KIND = Kind("edgepinn calibration", rb'\W*format\W+edgepinn calibration"')
 VERSION = 1

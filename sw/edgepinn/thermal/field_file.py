@@ -8,7 +8,7 @@ import numpy as np
 
 from edgepinn.arrays import Floats
 from edgepinn.thermal.imaging import Grid
-from edgepinn.thermal.outputs import Kind, replacing
+from edgepinn.writing import Kind, replacing
 
 KIND = Kind("edgepinn fused field", rb"CDF.*title.{,16}edgepinn fused field")
 VERSION = 1

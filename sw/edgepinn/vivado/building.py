@@ -15,6 +15,7 @@ from edgepinn.vivado.configuration import (
     shipped_configuration,
 )
 from edgepinn.vivado.project import BOARD, Accelerator, write_project
+from edgepinn.writing import staging
 
 PROJECT = "project"
 _COMMAND = ["-mode", "batch", "-source", "build.tcl"]
@@ -43,14 +44,14 @@ def prepare(
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / CONFIGURATION_FILE).exists():
         shutil.copyfile(OVERLAYS / name / CONFIGURATION_FILE, folder / CONFIGURATION_FILE)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as staging:
-        new = Path(staging, PROJECT)
+    with staging(folder) as hidden:
+        new = hidden / PROJECT
         write_project(new, configuration, accelerator)
         (new / BOARD / f"{name}.txt").write_text(contents, encoding="utf-8")
         if (project / BOARD / f"{name}.bit").exists():
             _publish(project / BOARD, folder, name)
         if project.exists():
-            project.rename(Path(staging, "old"))
+            project.rename(hidden / "old")
         new.rename(project)
 
 
@@ -83,13 +84,12 @@ def build(folder: Path, name: str, progress: Progress) -> Path:
 
 def _publish(built: Path, folder: Path, name: str) -> None:
     """The old .bit goes first and the new one comes last, so an interruption leaves no mixed set to load."""
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as staging:
+    with staging(folder) as hidden:
         files = sorted(
-            shutil.copytree(built, Path(staging, BOARD)).iterdir(), key=lambda file: file.suffix == ".bit"
+            shutil.copytree(built, hidden / BOARD).iterdir(), key=lambda file: file.suffix == ".bit"
         )
         (folder / f"{name}.bit").unlink(missing_ok=True)
         for file in files:
-            if (
-                file.suffix != ".ipynb" or not (folder / file.name).exists()
-            ):  # A notebook may hold the user's work.
+            # A notebook may hold the user's work.
+            if file.suffix != ".ipynb" or not (folder / file.name).exists():
                 file.replace(folder / file.name)
