@@ -3,26 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from edgepinn import folder
 from edgepinn.api.arguments import Place, Value
 from edgepinn.api.outputs import DERIVED, write_page
 from edgepinn.api.threads import one_thread
 from edgepinn.controlling.goal_file import GOAL_FILE, save_goal
-from edgepinn.data import VideoOptions, read_fields, read_measurements
-from edgepinn.data.measurements import Measurements
-from edgepinn.errors import DataError
-from edgepinn.fitting.engine import TOLERANCES, FitOptions, Method, fit_model
-from edgepinn.fitting.pde.engine import fit_field
+from edgepinn.fitting.engine import Method
 from edgepinn.model import configure, load_model
 from edgepinn.model.definition import Model
 from edgepinn.progress import Progress, silent
-from edgepinn.run.fitted import Run, field_run_of, run_of
+from edgepinn.run.fitted import Run
+from edgepinn.run.fitting import fit_run, read_data
 from edgepinn.run.storage import write_run
-
-if TYPE_CHECKING:
-    pass
 
 
 def fit(
@@ -51,28 +45,10 @@ def fit(
     if out is not None:
         folder.check_destination(out)
     configured = configure(model if isinstance(model, Model) else load_model(model), values, guesses, ranges)
-    tolerance = TOLERANCES[len(configured.variables)] if tolerance is None else tolerance
-    options, camera = FitOptions(method, tolerance, seed, device), VideoOptions(**video)
     progress("reading the data")
     with one_thread():
-        if len(configured.variables) > 1:
-            measurements = read_fields(configured, data, columns, rate, camera)
-            run = field_run_of(
-                configured, measurements, options, fit_field(configured, measurements, options, progress)
-            )
-        elif unused := [
-            name
-            for name, value in (video | {"device": device}).items()
-            if value is not getattr(VideoOptions, name, None)
-        ]:
-            raise DataError(
-                f"{configured.name} has one variable, so --{unused[0]} does not apply; leave it out"
-            )
-        else:
-            measurements = read_measurements(configured, data, columns, rate) if data else Measurements(())
-            run = run_of(
-                configured, measurements, options, fit_model(configured, measurements, options, progress)
-            )
+        measurements = read_data(configured, data, columns, rate, video)
+        run = fit_run(configured, measurements, method, tolerance, seed, device, progress)
         if out is None:
             return run
         progress("writing the run")

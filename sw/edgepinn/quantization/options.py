@@ -31,6 +31,8 @@ class QuantizeOptions:
     """The tables' function, "sine" or "tanh". By default it is chosen by the task."""
     like: Likeness | None = None
     """Fixes the shape, the activation and the bit widths."""
+    best_effort: bool = False
+    """Where nothing meets the limits, give the closest design in place of an error, as a sweep needs."""
 
     def __post_init__(self) -> None:
         if not _within(self.tolerance, Real, 0, 1):

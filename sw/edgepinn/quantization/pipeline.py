@@ -122,6 +122,7 @@ def _result(design: Design, target: Target, agreement: Agreement) -> QuantizeRes
         path_error=path_error,
         driven_error=driven_error,
         fields=target.fields,
+        meets_limits=bool(design.load <= 1),
         agreement=agreement,
         warnings=tuple(_warnings(design, target, agreement)),
     )

@@ -80,3 +80,5 @@ class QuantizeResult:
     driven_error: float | None = None
     fields: tuple[InputPort, ...] = ()
     """An operator's, with their valid ranges. Its errors are theirs, as an RMS over the domain."""
+    meets_limits: bool = True
+    """False only under `best_effort`."""

@@ -83,7 +83,10 @@ def search(target: Target, options: QuantizeOptions, rng: np.random.Generator, p
         if setbacks == PATIENCE or (passing and not any(passing[-1].shortcomings)):
             break
     if not passing:
-        raise QuantizeError(_failure(target, options, min(failing, key=_load)))
+        closest = min(failing, key=_load)
+        if options.best_effort:
+            return closest
+        raise QuantizeError(_failure(target, options, closest))
     progress("choosing the bit widths")
     best = min(passing, key=lambda found: found.shortcomings)
     return best.precisions.cheapen(best.design)
