@@ -43,3 +43,7 @@ class CalibrationError(EdgepinnError):
 
 class ControlError(EdgepinnError):
     """A control problem cannot be posed, a plan cannot be made, or a controller had to stop."""
+
+
+class SweepError(EdgepinnError):
+    """A sweep cannot be set up or go on, or some of its jobs failed."""
