@@ -124,6 +124,34 @@ def test_every_range_and_pattern_follows_the_datasheet(control, count, surface):
         )
 
 
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(
+    st.integers(-128, 127), st.integers(0, 15), st.floats(250, 500), st.floats(0.05, 1), st.floats(250, 400)
+)
+@pytest.mark.filterwarnings("error")
+def test_a_pixel_does_not_depend_on_the_range_of_the_others(slope, scale, kelvin, emissivity, reflected):
+    eeprom, words = datasheet_camera()
+    eeprom[0x3D], eeprom[0x3F] = slope % 256 << 8 | 0x97, 0x2880 | scale
+    words[:768] = round(1.24e-7 * emissivity * (kelvin**4 - 312.0**4) - 130) % 2**16
+    sensor, with_a_cold_one = Mlx90640(eeprom), words.copy()
+    with_a_cold_one[2] = 0x8000
+    alone, beside = (
+        sensor.convert_one(w, 0, 0x1901, emissivity, reflected) for w in (words, with_a_cold_one)
+    )
+    np.testing.assert_allclose(alone[1:], beside[1:], rtol=1e-4)
+
+
+def test_a_sensitivity_that_is_flat_leaves_the_fourth_root():
+    eeprom, words = datasheet_camera()
+    eeprom[0x3D] = 0
+    sensor, powers = Mlx90640(eeprom), []
+    for count in (0, 500, 1000):
+        words[:768] = count
+        powers.append(float(sensor.convert_one(words, 0, 0x1901, 1.0)[11, 15]) ** 4)
+    per_count = 1.01753546947234 / ((1.26223312690854e-7 - 4.07453626394272e-9) * (1 - 14.18440152 / 512))
+    assert np.diff(powers) == pytest.approx(500 * per_count, rel=1e-5)
+
+
 def test_the_datasheets_pixel_has_its_printed_calibration():
     calibration, pixel = restore(datasheet_camera()[0]), 11 * 32 + 15
     assert (calibration.offset[pixel], calibration.kta[pixel], calibration.kv[pixel]) == (

@@ -24,12 +24,12 @@ class Calibration:
     serial: str
     chess: bool  # the pattern that the camera was calibrated in
     resolution: int
-    gain: int
-    k_vdd: int
-    vdd_25: int
+    gain: float
+    k_vdd: float
+    vdd_25: float
     kv_ptat: float
     kt_ptat: float
-    ptat_25: int
+    ptat_25: float
     alpha_ptat: float
     ks_ta: float
     tgc: float
@@ -105,12 +105,12 @@ def _decode(words: Ints) -> Calibration:
         serial="-".join(f"{word:04X}" for word in at[0x07:0x0A]),
         chess=not _unsigned(at[0x0A], 11, 1),
         resolution=_unsigned(at[0x38], 12, 2),
-        gain=_signed(at[0x30], 0, 16),
-        k_vdd=_signed(at[0x33], 8, 8) * 32,
-        vdd_25=(_unsigned(at[0x33], 0, 8) - 256) * 32 - 2**13,
+        gain=float(_signed(at[0x30], 0, 16)),
+        k_vdd=_signed(at[0x33], 8, 8) * 32.0,
+        vdd_25=(_unsigned(at[0x33], 0, 8) - 256) * 32.0 - 2**13,
         kv_ptat=_signed(at[0x32], 10, 6) / 2**12,
         kt_ptat=_signed(at[0x32], 0, 10) / 2**3,
-        ptat_25=_signed(at[0x31], 0, 16),
+        ptat_25=float(_signed(at[0x31], 0, 16)),
         alpha_ptat=_unsigned(at[0x10], 12, 4) / 4 + 8,
         ks_ta=_signed(at[0x3C], 8, 8) / 2**13,
         tgc=_signed(at[0x3C], 0, 8) / 2**5,
