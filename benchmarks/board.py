@@ -111,7 +111,8 @@ def convert(path, _):
 def measure(work, path, seconds):
     start = time.process_time()
     row = work(path, seconds)
-    cpu = time.process_time() - start - row.get("simulation_cpu_s", 0)
+    appending = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    cpu = time.process_time() - start + appending - row.get("simulation_cpu_s", 0)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     return {
         "work": work.__name__,

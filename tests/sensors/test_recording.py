@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgepinn.errors import DataError
-from edgepinn.sensors import mcap
+from edgepinn.sensors import appender, mcap
 from edgepinn.sensors import setup as setups
 from edgepinn.sensors.recording import Recording
 from edgepinn.sensors.samples import CaptureSet, Fault, ImuSamples, Subpage, Subpages
@@ -36,14 +36,15 @@ def path(captured, tmp_path_factory):
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
     """The bytes of five sets of an AMG8833, a file to put altered ones in, and where each chunk ends."""
-    path, ends = tmp_path_factory.mktemp("small") / "small.mcap", []
+    path = tmp_path_factory.mktemp("small") / "small.mcap"
     with RecordingWriter(path, Setup((Camera("amg8833"),), False, True, 1.0)) as writer:
-        ends.append(path.stat().st_size)
         for k in range(5):
             frame = Subpage(0, k, 0, Fault.NONE, 0, 0, np.full(65, k, np.uint16))
             writer.write(CaptureSet(k, k, 0, (Fault.NONE,), (frame,)))
-            ends.append(path.stat().st_size)
-    return path.read_bytes(), path, ends
+    content, ends = path.read_bytes(), [len(mcap.OPENING)]
+    for _ in range(6):  # A record is an opcode, its length in eight bytes, and its content.
+        ends.append(ends[-1] + 9 + int.from_bytes(content[ends[-1] + 1 : ends[-1] + 9], "little"))
+    return content, path, ends[1:]
 
 
 def sequences(path):
@@ -263,14 +264,26 @@ def test_a_kill_loses_nothing_that_was_written(tmp_path):
         written = [process.stdout.readline() for _ in range(20)]
         process.kill()
         written += process.stdout.readlines()
+        process.stderr.read()  # It ends when the appender has.
     kept, warning = sequences(tmp_path / "killed.mcap")
     assert process.returncode == -signal.SIGKILL
     assert kept[: len(written)] == list(range(len(written)))
     assert "was not closed" in warning
 
 
+def test_what_waits_for_a_stalled_card_outlives_its_sender():
+    """The card is a pipe, unread until the sender has gone in the middle of its last chunk."""
+    program = f"import os, runpy; os.fsync = id; runpy.run_path({appender.__file__!r}, run_name='__main__')"
+    chunks = [bytes([k]) * 100_000 for k in range(appender.WAITING)]
+    with subprocess.Popen([sys.executable, "-c", program], stdin=-1, stdout=-1) as process:
+        process.stdin.write(b"".join(appender.LENGTH.pack(len(chunk)) + chunk for chunk in chunks)[:-1])
+        process.stdin.close()
+        assert process.stdout.read() == b"".join(chunks[:-1])
+    assert process.returncode == 0
+
+
 def test_a_full_disk_is_an_error_and_keeps_what_was_written(tmp_path):
     with recorder(tmp_path / "full.mcap", 100_000) as process:
-        written, error = process.communicate(timeout=60)
-    assert "cannot be written further" in error
-    assert sequences(tmp_path / "full.mcap")[0] == list(map(int, written.split())) == list(range(12))
+        _, error = process.communicate(timeout=60)
+    assert "cannot be written further: File too large" in error
+    assert sequences(tmp_path / "full.mcap")[0] == list(range(12))

@@ -62,20 +62,22 @@ class Subpage:
 
 @dataclass(frozen=True, eq=False)
 class CaptureSet:
-    """One bank of the double buffer: what all cameras gave in one nominal image period."""
+    """One bank of the double buffer: what all cameras gave in one nominal image period, or in part of a long one."""
 
     sequence: int
     stamp: int  # of the swap
     lost: int  # whole sets lost since the one before
     faults: tuple[Fault, ...]  # on each camera's bus, during this set
     subpages: tuple[Subpage, ...]
+    earlier: tuple[Subpage, ...] = ()  # what earlier sets held of the image period that ends with this one
 
     @property
     def skew(self) -> int | None:
         """The shortest span, in microseconds, with a subpage from every camera that has one; None below two."""
-        cameras = len({subpage.camera for subpage in self.subpages})
+        subpages = self.earlier + self.subpages
+        cameras = len({subpage.camera for subpage in subpages})
         latest, spans = {}, []
-        for stamp, camera in sorted((subpage.stamp, subpage.camera) for subpage in self.subpages):
+        for stamp, camera in sorted((subpage.stamp, subpage.camera) for subpage in subpages):
             latest[camera] = stamp
             if len(latest) == cameras > 1:
                 spans.append(stamp - min(latest.values()))

@@ -84,6 +84,12 @@ class Survey:
         origin = self.setup.origin
         return min((t.first for t in heard), default=origin), max((t.last for t in heard), default=origin)
 
+    @property
+    def image_period(self) -> float:
+        """In microseconds, of two subpages or of a set if that is longer; 0 until there are two of either."""
+        rates = max((tally.rate for tally in self.cameras), default=0.0) / 2, self.sets.rate
+        return 1 / min(filter(None, rates), default=np.inf) / MICROSECOND
+
     def lines(self) -> list[str]:
         first, last = self.span
         skew = "" if self.largest_skew is None else f"; skew up to {self.largest_skew * 1e3:.1f} ms"
