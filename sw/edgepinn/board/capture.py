@@ -69,7 +69,7 @@ class Capture:
             self.faults(bus)
         self._write(reg.SET, 0)
         self._write(reg.IMU_TAIL, self._read(reg.IMU_HEAD))
-        self._write(reg.PERIOD, camera.period)
+        self._write(reg.PERIOD, camera.set_period)
         self._write(reg.RUN, (1 << len(programs)) - 1)
         self._kind, self._sequence, self._imu_stamp, self.read_times = camera.kind, -1, None, {}
 

@@ -25,6 +25,7 @@ _FIRST_PERIOD = 500_000  # of a subpage at the rate that it starts with
 _AMG8833, _AMG_POWER, _AMG_RATE, _AMG_THERMISTOR, _AMG_PIXELS = 0x69, 0x00, 0x02, 0x0E, 0x80
 _BNO_PAGE, _BNO_DATA, _BNO_UNITS, _BNO_MODE = 0x07, 0x08, 0x3B, 0x3D
 _BNO_OTHER_UNITS, _BNO_MODE_BITS = 0x17, 0x0F
+_LONGEST_SET = 500_000  # microseconds
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,14 @@ class Program:
     words: tuple[int, ...]
     kind: str
     period: int
-    """Microseconds: the nominal time of an image, and so of a set, or of an IMU sample."""
+    """Microseconds: the nominal time of an image, or of an IMU sample."""
     read_clocks: int
     """SCL clocks in the read of a record's data."""
+
+    @property
+    def set_period(self) -> int:
+        """That of an image, or a whole part of a slow one: a kill loses the set that is filling."""
+        return min(self.period, _LONGEST_SET)
 
 
 def mlx90640(

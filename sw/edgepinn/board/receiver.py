@@ -4,11 +4,13 @@ The swaps are regular, so it sleeps until the next. That needs neither the inter
 """
 
 import time
+from collections import deque
+from dataclasses import replace
 
 from edgepinn.board.capture import Capture
 from edgepinn.board.platform import Sleep, stalled
 from edgepinn.board.programs import Program
-from edgepinn.sensors.samples import MICROSECOND, CaptureSet, ImuSamples
+from edgepinn.sensors.samples import MICROSECOND, CaptureSet, ImuSamples, Subpage
 
 Item = CaptureSet | ImuSamples
 
@@ -25,10 +27,11 @@ class Receiver:
         capture.start(camera, imu)
         self.origin = self.now = capture.now()
         self._began = time.monotonic()
-        self._due = self.origin + camera.period
+        self._due = self.origin + camera.set_period
         self._empty_polls = 0
+        self._earlier: deque[tuple[Subpage, ...]] = deque(maxlen=camera.period // camera.set_period - 1)
         self.periods = 0
-        """Up to the latest set, whether or not those before it were lost."""
+        """Of sets, up to the latest, whether or not those before it were lost."""
         self.items: list[Item] = []
         """What has come since the last `drain`."""
 
@@ -42,10 +45,11 @@ class Receiver:
         pause = min(max(self._due - self.capture.now(), 0) + _SHORTEST_SLEEP, _LONGEST_SLEEP)
         self._sleep(pause * MICROSECOND)
         if taken := self.capture.take():
-            self.items.append(taken)
+            self.items.append(replace(taken, earlier=sum(self._earlier, ())))
+            self._earlier.append(taken.subpages)
             self.periods += taken.lost + 1
-            self._due, self._empty_polls = taken.stamp + self.camera.period, 0
-        elif self._empty_polls > self.camera.period // _LONGEST_SLEEP + _SPARE_POLLS:
+            self._due, self._empty_polls = taken.stamp + self.camera.set_period, 0
+        elif self._empty_polls > _SPARE_POLLS:
             raise stalled("the capture hardware has stopped giving sets")
         else:
             self._empty_polls += 1

@@ -1,4 +1,4 @@
-"""From a running capture to a file. A thread does the writing, so that a slow card costs no sets."""
+"""From a running capture to a file. A thread does the encoding, so that it costs no sets."""
 
 import math
 from collections import deque
@@ -15,8 +15,8 @@ from edgepinn.sensors.survey import Survey
 from edgepinn.sensors.writer import RecordingWriter
 
 BATCH = 0.25  # s
-BACKLOG = 120
-"""Batches that may wait for the disk: 30 s, and some 20 MB. Beyond that the hardware drops sets, and counts them."""
+BACKLOG = 8
+"""Batches that may wait for the writer, whose own process holds 30 s more. Beyond that the hardware drops sets, and counts them."""
 _HARMFUL = SPOILED | Fault.MISSED | Fault.SILENT
 _SILENCE = 0.25  # s
 
@@ -85,10 +85,11 @@ class Spool:
 def record(receiver: Receiver, spool: Spool, seconds: float | None, paced: bool, progress: Progress) -> None:
     """Until `seconds` are in the file, or until Ctrl-C. Whatever ends it, all that was taken is written."""
     # One more, since the programs drop their first image.
-    periods = math.inf if seconds is None else round(seconds / MICROSECOND / receiver.camera.period, 6) + 1
+    camera = receiver.camera
+    images = math.inf if seconds is None else math.ceil(round(seconds / MICROSECOND / camera.period, 6)) + 1
     flushed = 0.0
     try:
-        while receiver.periods < periods:
+        while receiver.periods * camera.set_period < images * camera.period:
             receiver.poll()
             if paced:
                 receiver.keep_to_real_time()

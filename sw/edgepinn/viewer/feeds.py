@@ -30,10 +30,9 @@ class Replay:
             timeline.append(mark(Survey(recording.setup, [block]), frames.seconds(whole.span[1])))
         self._positions.append(size)
         first, self._last = whole.span
-        interval = 1 / whole.sets.rate / MICROSECOND if whole.sets.rate else 0
-        self._span = window_span(interval)
-        # Before two sets have passed, a camera may have no whole image.
-        self._first = min(first + round(2 * interval), self._last)
+        self._span = window_span(whole.image_period)
+        # Before two periods have passed, a camera may have no whole image.
+        self._first = min(first + round(2 * whole.image_period), self._last)
         self.description = frames.description(recording.path.name, recording.warnings) | {
             "span": [frames.seconds(self._first), frames.seconds(self._last)],
             "timeline": timeline,
@@ -74,8 +73,7 @@ class Live:
     def _keep(self, item: CaptureSet | ImuSamples) -> None:
         self._whole.add_live(item)
         self._messages += self._channels.encode([item])
-        rate = self._whole.sets.rate
-        oldest = self._whole.span[1] - window_span(1 / rate / MICROSECOND if rate else 0)
+        oldest = self._whole.span[1] - window_span(self._whole.image_period)
         while self._messages and self._messages[0][0] < oldest:
             self._messages.popleft()
 

@@ -15,9 +15,9 @@ from edgepinn.sensors.survey import Survey, Tally
 _LATEST = 6  # subpages, among which to look for a whole image
 
 
-def window_span(set_interval: float) -> int:
+def window_span(image_period: float) -> int:
     """How many microseconds before a moment its rates and faults are taken over."""
-    return round(max(2e6, 2.5 * set_interval))
+    return round(max(2e6, 2.5 * image_period))
 
 
 class Frames:
