@@ -149,6 +149,22 @@ def test_capture_goes_on_while_the_disk_stalls_but_memory_is_bounded(path, monke
     assert (survey.sets.count, survey.lost) == (45 * 16 + 1, 0)
 
 
+@pytest.mark.parametrize("rate", [0.5, 1, 2, 4, 32])
+def test_each_sample_is_with_the_writer_within_a_second(path, monkeypatch, rate):
+    system, ages, put = Model(World(cameras=2)), [], recorder.Spool.put
+
+    def timed(spool, items):
+        stamps = [one.stamp for item in items for one in getattr(item, "subpages", ())]
+        stamps += [stamp for item in items for stamp in getattr(item, "stamps", ())]
+        ages.append(system.read("capture", reg.TIME.at()) - min(stamps, default=2**32))
+        put(spool, items)
+
+    monkeypatch.setattr(recorder.Spool, "put", timed)
+    survey = system.board().record(path, 24 / rate, rate=rate).survey
+    assert 0 < max(ages[1:]) < 1e6  # The first holds the self-test, from before the file was made.
+    assert 0 < survey.largest_skew <= 0.52 / rate
+
+
 def test_stamps_go_on_where_their_32_bits_wrap(path):
     system = Model(ONE_CAMERA)
     system.sleep(2**32 / 1e6 - 1)
