@@ -49,7 +49,7 @@ def quantize(
     # Reading inside the update keeps a refit from landing in between.
     with folder.updating(place, replaces=DERIVED) as staging:
         stored = load_run(place)
-        if stored.report["method"] != "pinn":
+        if stored.report["method"] == "network":
             raise RunError(
                 f"{place} has no equation to train a predictor on; fit it without --method network"
             )
