@@ -13,6 +13,7 @@ import scipy.ndimage
 
 from edgepinn.arrays import Mask
 from edgepinn.fitting.grid import FEWEST_WINDOWS, Grid, even_axis
+from edgepinn.fitting.laws.motion import relearned
 from edgepinn.fitting.pilot import FIRM, pilots, resolved
 from edgepinn.fitting.refinement import aligned
 from edgepinn.fitting.sizes import match_offsets, sizes_of
@@ -61,11 +62,11 @@ def extended(pilot: Trial, grid: Grid) -> Trial:
     trial = replace(trial, held=np.ones_like(free)).solve(0.03, precision=0.1).solve(1.0, precision=0.1)
     trial = resolved(trial.rescaled(), 1.0)
     gaps = ~trial.trusted
-    trial = replace(trial, held=free)
+    trial = relearned(replace(trial, held=free))
     for _ in range(3):
         trusted = ~gaps & ~_broken(trial, ~gaps)
         settled = np.array_equal(trusted, trial.trusted)
-        trial = replace(trial, trusted=trusted).solve(1.0)
+        trial = relearned(replace(trial, trusted=trusted).solve(1.0))
         if settled:
             break
     if gaps.any():

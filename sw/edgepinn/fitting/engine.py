@@ -9,6 +9,7 @@ from edgepinn.data.measurements import ColumnReading, Measurements, Record, Seri
 from edgepinn.errors import DataError, FitError
 from edgepinn.fitting.diagnosis import findings_of, plain_findings
 from edgepinn.fitting.findings import Findings
+from edgepinn.fitting.laws.expansion import expanded
 from edgepinn.fitting.ode import Ode
 from edgepinn.fitting.outlook import outlook_of
 from edgepinn.fitting.plain import train_plain, without_physics
@@ -66,7 +67,7 @@ def fit_model(
     with np.errstate(all="ignore"):  # Starts and trial steps may leave the equation's domain.
         if options.method == "network":
             return _fit_plain(model, measurements, options)
-        task = task_of(Ode(model), measurements, options.tolerance)
+        task = task_of(Ode(expanded(model)), measurements, options.tolerance)
         try:
             fit = _fit(train(task, options.seed, progress), options)
         except FitError:
@@ -87,9 +88,9 @@ def _fit_plain(model: Model, measurements: Measurements, options: FitOptions) ->
 
 
 def _fit(training: Training, options: FitOptions) -> Fit:
-    return Fit(
-        _solution(training, options), findings_of(training), training.trial, bool(training.estimate.pinned)
-    )
+    trial, estimate = training.trial, training.estimate
+    findings = replace(findings_of(training), laws=estimate.laws(trial.task.ode.model))
+    return Fit(_solution(training, options), findings, trial, bool(estimate.pinned))
 
 
 def _solution(training: Training, options: FitOptions) -> Solution:

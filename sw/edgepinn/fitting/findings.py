@@ -1,6 +1,8 @@
 """What a fit reports, in SI, as plain values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from edgepinn.fitting.laws.fitted import LawFit
 
 
 @dataclass(frozen=True)
@@ -63,3 +65,4 @@ class Findings:
     unexplained: tuple[Span, ...]
     """Where the equation was set aside."""
     warnings: tuple[str, ...]
+    laws: dict[str, LawFit] = field(default_factory=dict)

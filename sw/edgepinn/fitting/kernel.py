@@ -8,6 +8,8 @@ import numpy as np
 import sympy
 from sympy.printing.numpy import NumPyPrinter
 
+from edgepinn.model.laws import Call
+
 # Keeps the slope of a root finite where its base reaches zero, as the level of a drained tank does.
 TINY = 1e-30
 ZERO, ONE = "(0.0)", "(1.0)"
@@ -100,6 +102,20 @@ class Kernel:
             [program.slope(self._expressions[row], self._arguments[column]) for row, column in self.pattern]
         )
 
+    @cached_property
+    def calls(self) -> list[tuple[int, Call]]:
+        """Each call of a learned law, with its expression. A call itself counts as zero."""
+        each = enumerate(self._expressions)
+        return [(row, call) for row, expression in each for call in sympy.ordered(expression.atoms(Call))]
+
+    @cached_property
+    def at_calls(self) -> Callable[..., list[Any]]:
+        """For each of `calls` in turn: the expression's partial by it, and then its arguments."""
+        program, results = _Program(self._arguments), []
+        for row, call in self.calls:
+            results += [program.slope(self._expressions[row], call), *map(program.value, call.args)]
+        return program.returning(results)
+
 
 class _Program:
     """One assignment for each distinct subexpression or slope: `diff` and `lambdify` outlast a small fit."""
@@ -111,6 +127,8 @@ class _Program:
         self._assigned: dict[str, str] = {}
 
     def value(self, node: sympy.Expr) -> str:
+        if isinstance(node, Call):
+            return ZERO
         if node not in self._values:
             self._values[node] = (
                 f"({float(node)!r})"
@@ -119,8 +137,10 @@ class _Program:
             )
         return self._values[node]
 
-    def slope(self, node: sympy.Expr, along: sympy.Symbol) -> str:
+    def slope(self, node: sympy.Expr, along: sympy.Expr) -> str:
         """The chain rule."""
+        if isinstance(node, Call):
+            return ONE if node == along else ZERO
         if (node, along) not in self._slopes:
             terms = [
                 self._join(" * ", ONE, [self._local_slope(node, i), inner])

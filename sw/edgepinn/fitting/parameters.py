@@ -9,8 +9,11 @@ import scipy.linalg
 
 from edgepinn.arrays import NORMAL_95, Floats, Mask
 from edgepinn.fitting.findings import Combination, Parameter
+from edgepinn.fitting.laws.expansion import Weight
+from edgepinn.fitting.laws.fitted import LawFit, law_fits
 from edgepinn.fitting.response import Covariance
 from edgepinn.fitting.unknowns import Coding, Unknowns
+from edgepinn.model.definition import Model
 
 # Standard deviations, in logarithms or in an unknown's expected size.
 UNDETERMINED = 1.0
@@ -32,13 +35,20 @@ class Estimate:
         return np.sqrt(np.maximum(np.diag(self.covariance.matrix), 0))
 
     @cached_property
+    def physical(self) -> Mask:
+        """All but the weights of learned laws."""
+        return np.array([not isinstance(entry, Weight) for entry in self.unknowns.entries], dtype=bool)
+
+    @cached_property
     def vague(self) -> Mask:
         """The unknowns that the data does not determine."""
         coding, null = self.coding, np.abs(self.covariance.null)
         reach = np.where(coding.logarithmic, 1.0, np.maximum(np.abs(self.values / coding.size), 1.0))
         span = coding.encode(coding.upper) - coding.encode(coding.lower)
         wide = (self.deviation > UNDETERMINED * reach) | (NORMAL_95 * self.deviation > span)
-        return ~self.held & (wide | (null > NULL_SHARE * null.max(axis=0, initial=0.0)).any(axis=1))
+        return ~self.held & (
+            wide & self.physical | (null > NULL_SHARE * null.max(axis=0, initial=0.0)).any(axis=1)
+        )
 
     @property
     def pinned(self) -> dict[str, float]:
@@ -60,10 +70,15 @@ class Estimate:
                 held=bool(self.held[i]),
             )
             for i, name in enumerate(self.unknowns.names)
+            if self.physical[i]
         }
 
+    def laws(self, model: Model) -> dict[str, LawFit]:
+        return law_fits(model, self.values, self.covariance.matrix, self.coding.slope(self.values))
+
     def correlations(self, doubtful: Mask) -> dict[str, dict[str, float]]:
-        shown, names = np.flatnonzero(~doubtful & ~self.held & (self.deviation > 0)), self.unknowns.names
+        shown = np.flatnonzero(self.physical & ~doubtful & ~self.held & (self.deviation > 0))
+        names = self.unknowns.names
         matrix = self.covariance.matrix[np.ix_(shown, shown)] / np.outer(*[self.deviation[shown]] * 2)
         return {
             names[i]: {names[j]: round(float(value), 4) for j, value in zip(shown, row, strict=True)}
@@ -73,7 +88,7 @@ class Estimate:
     @cached_property
     def combinations(self) -> tuple[Combination, ...]:
         """Of the vague unknowns: products of powers, or sums where their coefficients come out rounder."""
-        chosen = np.flatnonzero(self.vague & (self.values != 0))
+        chosen = np.flatnonzero(self.vague & self.physical & (self.values != 0))
         if len(chosen) < 2:
             return ()
         values, names = self.values[chosen], [self.unknowns.names[i] for i in chosen]
@@ -86,9 +101,15 @@ class Estimate:
         determined = _reduced((seen @ vectors[:, variances < DETERMINED**2]).T)
         return tuple(_combination(names, values, powers, powers @ matrix @ powers) for powers in determined)
 
+    def listed(self, chosen: Mask) -> str:
+        """The names of some unknowns, where a weight stands for its law."""
+        return ", ".join(
+            dict.fromkeys(self.unknowns.names[i].partition(".")[0] for i in np.flatnonzero(chosen))
+        )
+
     def warnings(self) -> Iterator[str]:
         if self.vague.any():
-            names = ", ".join(self.unknowns.names[i] for i in np.flatnonzero(self.vague))
+            names = self.listed(self.vague)
             known = " and ".join(f"{c.expression} = {c.value:.6g}" for c in self.combinations)
             yield (
                 f"the data does not determine {names}{f', only {known}' if known else ''}; "

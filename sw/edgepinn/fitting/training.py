@@ -8,6 +8,7 @@ import numpy as np
 from edgepinn.errors import FitError
 from edgepinn.fitting.dense import FEWEST_SAMPLES_IN_WINDOW, dense_pace, dense_start
 from edgepinn.fitting.holding import better_held
+from edgepinn.fitting.laws.motion import learned
 from edgepinn.fitting.parameters import Estimate
 from edgepinn.fitting.pilot import FIRM, noise_share
 from edgepinn.fitting.refinement import HOPELESS_MISFIT, cleared, refined
@@ -49,8 +50,10 @@ def train(task: Task, seed: int, progress: Progress) -> Training:
     start = _start(task, np.random.default_rng(seed), progress)
     training = _trained(start, progress)
     if (other := better_held(training.trial, training.covariance.widening.max())) is not None:
-        start = _start(other, np.random.default_rng(seed), progress)
+        start = _start(replace(task, drives=other.drives), np.random.default_rng(seed), progress)
         training = _trained(start, progress)
+    if task.ode.model.laws:
+        return training  # The other starts have other neurons, so their values cannot be compared.
     trial = training.trial
     twins = tuple(twins_of(trial, training.estimate, start.others, progress))
     if not twins:
@@ -67,7 +70,7 @@ def _trained(start: Start, progress: Progress) -> Training:
     trial = start.trial.listened()
     if trial.misfit < 0.9 * start.trial.misfit:
         trial = cleared(trial.solve(trial.weight)).listened()
-    training = _finished(refined(trial, progress), start.rivals, progress)
+    training = _finished(refined(learned(trial), progress), start.rivals, progress)
     trial = training.trial
     if trial.held.any() and task.samples >= FEWEST_SAMPLES:
         freed = training.sensitivity.covariance(np.zeros_like(trial.held))
@@ -108,6 +111,11 @@ def _start(task: Task, random: np.random.Generator, progress: Progress) -> Start
         raise FitError(
             f"found no start from which {task.ode.model.name} can be solved over the whole range: the solution "
             "blows up, or is far faster than the samples; bound the unknowns, or give --guess NAME=VALUE"
+        )
+    if sparse.rivals and task.ode.model.laws:
+        raise FitError(
+            f"the sampling is aliased: several motions pass through the samples, so the laws of "
+            f"{task.ode.model.name} cannot be learned from them; sample faster or unevenly"
         )
     return sparse
 

@@ -1,4 +1,4 @@
-"""Expressions inside a dynamics block: derivatives, the normal, and the ends of the domain."""
+"""Expressions inside a dynamics block: derivatives, learned laws, the normal, and the ends of the domain."""
 
 import math
 from collections.abc import Sequence
@@ -8,17 +8,16 @@ from edgepinn.model.definition import Variable
 from edgepinn.model.dimension import NUMBER
 from edgepinn.model.expressions import Evaluator
 from edgepinn.model.jets import Jets
+from edgepinn.model.laws import CALCULUS, apply_law
 from edgepinn.model.scope import Scope
 from edgepinn.model.source import Node, suggestion
 from edgepinn.model.terms import Term, literal
 
 
 class DynamicsEvaluator(Evaluator):
-    special_forms = ("d", "start", "end", "normal")
-
     def __init__(self, scope: Scope, jets: Jets) -> None:
         super().__init__(scope)
-        self.jets = jets
+        self.jets, self.special_forms = jets, (*CALCULUS, *scope.laws)
 
     def axis(self, node: Node) -> int:
         names = [variable.name for variable in self.jets.variables]
@@ -45,6 +44,8 @@ class DynamicsEvaluator(Evaluator):
             return self._edge(node)
         if name == "normal":
             return self._normal(node)
+        if name in self.scope.laws:
+            return apply_law(node, self.arguments(node), self.scope.laws[name])
         return super().special(node)
 
     def common_length(self, node: Node, variables: Sequence[Variable], what: str) -> None:
@@ -56,6 +57,8 @@ class DynamicsEvaluator(Evaluator):
 
     def undeclared(self, node: Node) -> Term:
         """Here a bare name is never a unit: a forgotten `g` must not become a gram."""
+        if law := self.scope.laws.get(node.text):
+            raise node.error(f"{node.text} is a function", f"write {node.text}({', '.join(law.names)})")
         field, _, suffix = node.text.rpartition("_")
         first = self.jets.variables[0].name
         if field in self.scope.values and suffix in ("dot", "ddot"):

@@ -1,4 +1,4 @@
-"""Signals, constants, unknowns, inputs and sources: all that stands outside the blocks."""
+"""Signals, constants, unknowns, inputs, sources and laws: all that stands outside the blocks."""
 
 import functools
 from collections.abc import Sequence
@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgepinn.model.bounds import fixed_value, read_bounds
-from edgepinn.model.definition import Input, Quantity, Source, Unknown
+from edgepinn.model.definition import Input, Law, Quantity, Source, Unknown
 from edgepinn.model.dimension import NUMBER, Dimension
 from edgepinn.model.expressions import Evaluator
 from edgepinn.model.includes import BASE_SIGNALS, read_source
+from edgepinn.model.laws import declare_law
 from edgepinn.model.scope import PI, Scope
 from edgepinn.model.signals import Signals
 from edgepinn.model.source import Node
@@ -24,6 +25,7 @@ class Declarations:
     unknowns: tuple[Unknown, ...]
     inputs: tuple[Input, ...]
     sources: tuple[Source, ...]
+    laws: tuple[Law, ...]
 
 
 def declare(definitions: Sequence[Node]) -> Declarations:
@@ -58,7 +60,7 @@ class _ConstantEvaluator(Evaluator):
 
 def _declare(definitions: Sequence[Node], scope: Scope) -> Declarations:
     evaluator = _ConstantEvaluator(scope)
-    unknowns, inputs, sources = [], [], []
+    unknowns, inputs, sources, laws = [], [], [], []
     for node in definitions:
         name = node[0].text
         if node.kind == "signal":
@@ -70,6 +72,8 @@ def _declare(definitions: Sequence[Node], scope: Scope) -> Declarations:
                 raise node[1].error("a constant cannot depend on an unknown or an input", remedy)
             scope.declare(node[0], symbol_term(name, term.dimension or NUMBER, term.value))
             scope.signals.constants[name] = Unit(term.dimension or NUMBER, term.value)
+        elif node.kind == "law":
+            laws.append(declare_law(node, scope))
         elif node.kind in ("unknown", "input", "source"):
             dimension = scope.signals.dimension(node[1])
             if node.kind == "unknown":
@@ -79,7 +83,7 @@ def _declare(definitions: Sequence[Node], scope: Scope) -> Declarations:
             else:
                 sources.append(Source(name, str(dimension)))
             scope.declare(node[0], symbol_term(name, dimension))
-    return Declarations(scope, tuple(unknowns), tuple(inputs), tuple(sources))
+    return Declarations(scope, tuple(unknowns), tuple(inputs), tuple(sources), tuple(laws))
 
 
 def _unknown(node: Node, dimension: Dimension, evaluator: Evaluator) -> Unknown:

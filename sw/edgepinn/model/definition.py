@@ -93,6 +93,16 @@ class Source(Quantity):
 
 
 @dataclass(frozen=True)
+class Law(Quantity):
+    """An unknown function, to be learned from the data. Expressions hold it as a `laws.Call`."""
+
+    arguments: tuple[Quantity, ...]
+    odd: bool = False
+    """It changes its sign when all its arguments do."""
+    positive: bool = False
+
+
+@dataclass(frozen=True)
 class Jet(Quantity):
     """A field, or one partial derivative of it: `phi`, `phi_dot`, `phi_ddot`, `u_xx`."""
 
@@ -175,6 +185,7 @@ class Model:
     ranges: tuple[Bounded, ...] = ()
     """Of states, inputs and parameters: where a predictor must be valid."""
     goal: Goal | None = None
+    laws: tuple[Law, ...] = ()
 
     @property
     def has_time(self) -> bool:

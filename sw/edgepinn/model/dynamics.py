@@ -75,6 +75,7 @@ def build_model(block: Node, control: Node | None, declared: Declarations, name:
         sources=declared.sources,
         regions=regions,
         boundary_conditions=tuple(boundaries),
+        laws=declared.laws,
     )
     _check_sensor_names(block, model)
     model = replace(model, ranges=read_ranges(block, model, evaluator))
@@ -153,7 +154,7 @@ def _check_equations(block: Node, equations: Sequence[sympy.Expr], jets: Jets) -
 
 def _check_sensor_names(block: Node, model: Model) -> None:
     taken = {q.name for q in (*model.variables, *model.inputs, *model.unknowns, *model.constants)}
-    taken |= {source.name for source in model.sources}
+    taken |= {q.name for q in (*model.sources, *model.laws)}
     for node in block.all("reading"):
         if node[0].text in taken:
             remedy = "a sensor may share its name only with a field or its derivative"

@@ -7,12 +7,21 @@ import sympy
 
 from edgepinn.model import limits
 from edgepinn.model.definition import Constant, Quantity
-from edgepinn.model.dimension import NUMBER
+from edgepinn.model.dimension import NUMBER, Dimension
 from edgepinn.model.signals import Signals
 from edgepinn.model.source import Node
 from edgepinn.model.terms import Term
 
 PI = Term(sympy.pi, NUMBER, math.pi)
+
+
+@dataclass(frozen=True)
+class Signature:
+    """Of a learned law."""
+
+    names: tuple[str, ...]
+    arguments: tuple[Dimension, ...]
+    result: Dimension
 
 
 @dataclass
@@ -21,6 +30,7 @@ class Scope:
     built_in: dict[str, Term]
     """Constants that a model's own names may shadow."""
     values: dict[str, Term] = field(default_factory=dict)
+    laws: dict[str, Signature] = field(default_factory=dict)
     places: dict[str, Node] = field(default_factory=dict)
     spent: int = 0
     """The size of the expressions so far."""
@@ -29,13 +39,21 @@ class Scope:
         return self.values.get(name) or self.built_in.get(name)
 
     def declare(self, name: Node, term: Term) -> None:
+        self._reserve(name)
+        self.values[name.text] = term
+
+    def declare_law(self, name: Node, signature: Signature) -> None:
+        self._reserve(name)
+        self.laws[name.text] = signature
+
+    def _reserve(self, name: Node) -> None:
         if earlier := self.places.get(name.text):
             line = earlier.source.text.count("\n", 0, earlier.start) + 1
             cause = f"{name.text} is already defined, at {earlier.source.label}:{line}"
             raise name.error(cause, "rename or remove one of the two")
         if not (name.text.isascii() or name.text.isidentifier()):
             raise name.error(f"{name.text} cannot be a name", "use letters, digits and _")
-        self.values[name.text], self.places[name.text] = term, name
+        self.places[name.text] = name
 
     def spend(self, node: Node, size: int) -> None:
         self.spent += size

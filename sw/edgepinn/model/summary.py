@@ -4,7 +4,7 @@ import math
 import os
 from dataclasses import dataclass
 
-from edgepinn.model.definition import Bounded, Disc, Model, Quantity, Region, Unknown
+from edgepinn.model.definition import Bounded, Disc, Law, Model, Quantity, Region, Unknown
 from edgepinn.model.loading import read_checked
 
 
@@ -32,6 +32,7 @@ class CheckSummary:
                 "constants": [f"{c.name} = {c.value:g} {c.unit}".removesuffix(" 1") for c in model.constants],
                 "unknowns": [_unknown(unknown) for unknown in model.unknowns],
                 "sources": [_named(source) for source in model.sources],
+                "laws": [_law(law) for law in model.laws],
                 "regions": [_region(region) for region in model.regions],
                 "ranges": [_bounded(stated) for stated in model.ranges],
                 "goal": model.goal.lines() if model.goal else [],
@@ -92,6 +93,14 @@ def _region(region: Region) -> str:
     places = ", ".join(f"({x:g}, {y:g})" for x, y in points)
     outline = f"disc of radius {shape.radius:g} at" if isinstance(shape, Disc) else "polygon"
     return f"{region.name}: {'without the ' * region.hole}{outline} {places}"
+
+
+def _law(law: Law) -> str:
+    return (
+        f"{_named(law)} of {', '.join(map(_named, law.arguments))}"
+        + ", odd" * law.odd
+        + ", above 0" * law.positive
+    )
 
 
 def _unknown(unknown: Unknown) -> str:

@@ -10,7 +10,7 @@ from edgepinn.model.source import Source, suggestion
 _WORD = re.compile(r"\w+|\S")
 _COMMENT = re.compile(r'("[^"\n]*")|#[^\n]*')
 _NEXT_DEFINITION = re.compile(
-    r"(\w+\s*:\s*(constant|unknown|input|source|signal|sensor|invariant|dynamics|control)\b|include\b)"
+    r"(\w+\s*:\s*(constant|unknown|input|source|learned|signal|sensor|invariant|dynamics|control)\b|include\b)"
 )
 _DESCRIBED = {"NAME": "a name", "NUMBER": "a number", "STRING": "a quoted text"}
 _FOREIGN = {

@@ -1,4 +1,4 @@
-"""Where unknowns, inputs, sources and the normal may stand."""
+"""Where unknowns, inputs, sources, laws and the normal may stand."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ import sympy
 
 from edgepinn.model.declarations import Declarations
 from edgepinn.model.definition import Source, Unknown, Variable
+from edgepinn.model.laws import Call
 from edgepinn.model.source import Node
 
 
@@ -43,6 +44,11 @@ def check_usage(
             _check_source(quantity, users, {source.symbol for source in declared.sources})
         elif isinstance(quantity, Unknown) and quantity.per_probe:
             _check_offset(quantity, users, {unknown.symbol for unknown in probed})
+
+    for law in declared.laws:
+        if not any(call.law == law.name for s in statements for call in s.expression.atoms(Call)):
+            remedy = "use it in an equation or a sensor, or remove it"
+            raise places[law.name].error(f"the law {law.name} is never used", remedy)
 
     normals = {variable.normal for variable in variables}
     for statement in statements:

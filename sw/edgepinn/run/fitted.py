@@ -10,6 +10,7 @@ from edgepinn.data.measurements import Measurements
 from edgepinn.fitting.drive import Drive
 from edgepinn.fitting.engine import Fit, FitOptions
 from edgepinn.fitting.findings import Findings, Parameter
+from edgepinn.fitting.laws.fitted import LearnedLaw
 from edgepinn.fitting.pde.engine import FieldFit
 from edgepinn.fitting.pde.solution import FieldSolution
 from edgepinn.fitting.solution import Solution
@@ -48,6 +49,10 @@ class Run:
             name: Parameter(**entry | {"ci95": entry["ci95"] and tuple(entry["ci95"])})
             for name, entry in self.report["parameters"].items()
         }
+
+    @property
+    def laws(self) -> dict[str, LearnedLaw]:
+        return {name: LearnedLaw.of(law["network"]) for name, law in self.report.get("laws", {}).items()}
 
     @property
     def warnings(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Solutions as plain values and arrays, and back."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from edgepinn.data.measurements import Series
 from edgepinn.fitting import plain
 from edgepinn.fitting.drive import Drive
+from edgepinn.fitting.laws.expansion import Expanded, expanded
+from edgepinn.fitting.laws.neurons import Layer
 from edgepinn.fitting.network import Axis, Network
 from edgepinn.fitting.ode import Ode
 from edgepinn.fitting.outlook import Outlook
@@ -27,6 +30,9 @@ def flattened(solution: Solution | FieldSolution) -> tuple[Values, Values]:
     drives = solution.drives if isinstance(solution, Solution) else (solution.drive,)
     values, arrays = _of_motion(solution) if isinstance(solution, Solution) else _of_field(solution)
     values |= {"noise": solution.noise, "drives": [{"start": d.start, "stepped": d.stepped} for d in drives]}
+    model = solution.ode.model if isinstance(solution, Solution) else solution.pde.model
+    if isinstance(model, Expanded):
+        values["layers"] = [asdict(layer) for layer in model.layers]
     for record, drive in enumerate(drives):
         arrays |= {f"input_{record}_{i}": np.stack([s.times, s.values]) for i, s in enumerate(drive.inputs)}
     return values, arrays | {"unknowns": solution.unknowns}
@@ -42,6 +48,8 @@ def restored(model: Model, physics: bool, values: Values, arrays: Arrays) -> Sol
         )
         for r, d in enumerate(values["drives"])
     )
+    if physics and model.laws:
+        model = expanded(model, [Layer.of(layer) for layer in values["layers"]])
     if len(model.variables) == 1:
         return _motion(
             model if physics else plain.without_physics(model, values["noise"]), values, arrays, drives

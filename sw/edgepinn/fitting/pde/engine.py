@@ -9,6 +9,7 @@ from edgepinn.errors import FitError
 from edgepinn.fitting.devices import device_named
 from edgepinn.fitting.engine import FitOptions
 from edgepinn.fitting.findings import Findings
+from edgepinn.fitting.laws.expansion import expanded
 from edgepinn.fitting.parameters import Estimate
 from edgepinn.fitting.pde.assessment import (
     SourceFit,
@@ -52,6 +53,8 @@ def fit_field(
     record, random = record_of(measurements), np.random.default_rng(options.seed)
     read = [stack.name for stack in record.stacks] + [cloud.name for cloud in record.clouds]
     domain, physics = domain_of(model, record), options.method == "pinn"
+    if not read and model.laws:
+        raise FitError(f"{model.name} has a law to learn, {model.laws[0].name}; give data to learn it from")
     if not read and (model.unknowns or not physics):
         lacking = (
             f"{model.name} has unknowns"
@@ -59,7 +62,7 @@ def fit_field(
             else "a network with no physics has only data to learn from"
         )
         raise FitError(f"{lacking}; give data, or fix each unknown with --set NAME=VALUE")
-    solved = model if physics else without_physics(model, read)
+    solved = expanded(model) if physics else without_physics(model, read)
     pde = Pde(solved, _nuisances(solved, record))
     drive, device = drive_of(solved, record, domain.bounds[0, 0]), device_named(options.device)
     task = FieldTask(pde, domain, drive, record.stacks, record.clouds, options.tolerance, device, physics)
@@ -165,7 +168,7 @@ def _judged(
                 & ~estimate.held
             )
             doubtful |= used
-            names = ", ".join(np.array(estimate.unknowns.names, dtype=str)[used]) or "the other terms"
+            names = estimate.listed(used) or "the other terms"
             warnings.append(
                 f"the equation holds only with {law.source.name} active in {sources[law.source.name].share:.0%} of the "
                 f"domain, where it can stand in for any term, so the data does not determine {names}; "
@@ -176,6 +179,7 @@ def _judged(
         parameters=estimate.parameters(doubtful),
         correlations=estimate.correlations(doubtful),
         combinations=estimate.combinations if not warnings else (),
+        laws=estimate.laws(task.model),
         physics_weight=STRICT,
         equation_fits=not warnings,
         warnings=(*warnings, *(estimate.warnings() if np.array_equal(doubtful, estimate.vague) else ())),

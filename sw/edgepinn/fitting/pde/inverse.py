@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from edgepinn.errors import FitError
+from edgepinn.fitting.laws.field import relearned
 from edgepinn.fitting.magnitudes import Magnitudes, inside
 from edgepinn.fitting.network import Axis
 from edgepinn.fitting.pde.fitting import Fitting
@@ -54,15 +55,17 @@ def fit_to_data(task: FieldTask, random: np.random.Generator, progress: Progress
         fitting = min(fitting, other, key=_activity)
     if fitting.free_what_is_needed():
         fitting.settle(FIRST_ROUNDS, random, progress)
+    fitting = relearned(relearned(fitting, random, progress), random, progress)
     for _ in range(MOST_REFINEMENTS):
         short = any(len(a) > len(b) for a, b in zip(wanted, fitting.lattice.axes, strict=True))
         if (axes := wanted if short else _refined(fitting)) is None:
             break
-        coarse, lattice = fitting, Lattice(task, axes)
+        coarse, lattice = fitting, Lattice(fitting.task, axes)
         weights = lattice.carried(coarse.lattice.network, coarse.weights)
         fitting = Fitting(lattice, weights, coarse.unknowns, coarse.sizes, coarse.coding.size)
         fitting.inherit(coarse)
         fitting.settle(LATER_ROUNDS, random, progress)
+    fitting = relearned(fitting, random, progress)
     if _activity(fitting) > MOST_ACTIVE_SHARE and not _is_resolved(fitting):
         # The equation explains too little of this scene to say where it needs no source.
         for placed, trust in zip(fitting.lattice.collocated, fitting.laws, strict=True):

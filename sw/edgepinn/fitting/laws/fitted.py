@@ -1,0 +1,105 @@
+"""A learned law as the report holds it: curves over the range that the data covers, and its network."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from edgepinn.arrays import NORMAL_95, Floats
+from edgepinn.errors import DataError
+from edgepinn.fitting.laws.expansion import Expanded
+from edgepinn.fitting.laws.neurons import Layer
+from edgepinn.fitting.response import root_of
+from edgepinn.model.definition import Law, Model
+
+CURVE_POINTS = 101
+
+
+@dataclass(frozen=True)
+class LearnedLaw:
+    """Call it with a number or an array for each argument, in SI."""
+
+    layer: Layer
+    weights: list[float]
+    departures: list[list[float]]
+    """Rows of weights, whose outputs' sum of squares is the law's variance."""
+    positive: bool
+
+    @classmethod
+    def of(cls, stored: Mapping[str, Any]) -> "LearnedLaw":
+        return cls(**{**stored, "layer": Layer.of(stored["layer"])})
+
+    def __call__(self, *arguments: ArrayLike) -> Floats:
+        return self._linked(self._outputs(arguments) @ self.weights)
+
+    def band(self, *arguments: ArrayLike) -> tuple[Floats, Floats]:
+        """The 95% band. It means little outside the range that the data covers."""
+        outputs = self._outputs(arguments)
+        middle = outputs @ self.weights
+        margin = NORMAL_95 * np.linalg.norm(outputs @ np.transpose(self.departures), axis=-1)
+        return self._linked(middle - margin), self._linked(middle + margin)
+
+    def __repr__(self) -> str:
+        ranges = ", ".join(f"{frame.lower:.4g} to {frame.upper:.4g}" for frame in self.layer.frames)
+        return f"LearnedLaw({np.count_nonzero(self.weights)} neurons, over {ranges})"
+
+    def _outputs(self, arguments: tuple[ArrayLike, ...]) -> Floats:
+        if len(arguments) != (count := len(self.layer.frames)):
+            raise DataError(f"this law has {count} argument{'s' * (count > 1)}; give a value for each")
+        return self.layer.outputs(
+            np.broadcast_arrays(*(np.asarray(x, float) for x in arguments)), [0] * count
+        )
+
+    def _linked(self, total: Floats) -> Floats:
+        return np.exp(np.minimum(total, 700.0)) if self.positive else total
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The law along one argument, with any others in their middles."""
+
+    argument: str
+    unit: str
+    at: list[float]
+    value: list[float]
+    low: list[float]
+    high: list[float]
+
+
+@dataclass(frozen=True)
+class LawFit:
+    unit: str
+    neurons: int
+    curves: tuple[Curve, ...]
+    network: LearnedLaw
+
+
+def law_fits(model: Model, values: Floats, covariance: Floats, slopes: Floats) -> dict[str, LawFit]:
+    """From the values of all unknowns, their coded covariance, and each value's slope by its code."""
+    if not isinstance(model, Expanded):
+        return {}
+    fits, first = {}, len(values) - model.weights
+    for law, layer, (rivals, departures) in zip(model.laws, model.layers, model.doubts, strict=True):
+        own = slice(first, first := first + len(layer.neurons))
+        factors = np.array([law.positive and set(neuron) == {"1"} for neuron in layer.neurons], dtype=bool)
+        places = [rivals.index(neuron) for neuron in layer.neurons]
+        weights, spread = np.zeros(len(rivals)), np.zeros((len(places), len(rivals)))
+        weights[places] = np.log(values[own], where=factors, out=values[own].copy())
+        spread[:, places] = root_of(covariance[own, own]).T * np.where(factors, 1.0, slopes[own])
+        rows = np.vstack([spread, departures])
+        network = LearnedLaw(replace(layer, neurons=rivals), weights.tolist(), rows.tolist(), law.positive)
+        curves = tuple(_curve(law, network, i) for i in range(len(law.arguments)))
+        fits[law.name] = LawFit(law.unit, len(places), curves, network)
+    return fits
+
+
+def _curve(law: Law, network: LearnedLaw, along: int) -> Curve:
+    frames, argument = network.layer.frames, law.arguments[along]
+    at = np.linspace(frames[along].lower, frames[along].upper, CURVE_POINTS)
+    point = [at if i == along else frame.middle for i, frame in enumerate(frames)]
+    low, high = network.band(*point)
+    return Curve(
+        argument.name, argument.unit, at.tolist(), network(*point).tolist(), low.tolist(), high.tolist()
+    )

@@ -1,0 +1,148 @@
+"""The hidden layer of a law's network.
+
+Each argument is scaled to z, which reaches 1 over the data. A neuron is the product of one activation of each
+argument. Nothing in it is trained, so the law is linear in its output weights. Beyond the data every
+activation levels off or goes on along its tangent.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import sympy
+
+from edgepinn.arrays import Floats
+from edgepinn.fitting.kernel import Kernel, magnitude, ramp
+from edgepinn.fitting.ode import SWITCH_WIDTH
+
+REACH = 1.25
+"""Of z: where the powers turn into their tangents."""
+NEAR_ZERO = 0.25
+"""As a share of an argument's range. Closer than this, zero is its origin."""
+Z = sympy.Symbol("z", real=True)
+
+Neuron = tuple[str, ...]
+"""The name of each argument's activation."""
+
+
+@dataclass(frozen=True)
+class Activation:
+    formula: sympy.Expr
+    odd: bool
+    cost: int
+    """How intricate it is. Of two neurons that fit alike, the cheaper is kept."""
+    kinked: bool = False
+    """At zero, as friction is. It needs an argument that passes through zero, and has no second derivative."""
+
+
+@cache
+def activations() -> dict[str, Activation]:
+    held = Z - ramp(Z - REACH) + ramp(-Z - REACH)
+    table = {"1": Activation(sympy.S.One, False, 0), "z": Activation(Z, True, 1)}
+    for power in range(2, 6):
+        formula = held ** (power - 1) * (power * Z - (power - 1) * held)
+        table[f"z**{power}"] = Activation(formula, power % 2 == 1, power)
+    table["sign(z)"] = Activation(sympy.sign(Z), True, 2, kinked=True)
+    table["z*abs(z)"] = Activation(magnitude(held) * (2 * Z - held), True, 2, kinked=True)
+    table["abs(z)"] = Activation(magnitude(Z), False, 3, kinked=True)
+    for slope in (1, 2, 4, 8, 16, 32):
+        table[f"tanh({slope}*z)"] = Activation(sympy.tanh(slope * Z), True, 4)
+    for slope, cost in ((3, 5), (7, 6)):
+        for shift in range(1, slope + 1):
+            rising, falling = sympy.tanh(slope * Z + shift), sympy.tanh(slope * Z - shift)
+            name = f"(tanh({slope}*z + {shift}) {{}} tanh({slope}*z - {shift}))"
+            table[name.format("+")] = Activation(rising + falling, True, cost)
+            table[name.format("-")] = Activation(rising - falling, False, cost)
+    return table
+
+
+def cost_of(neuron: Neuron) -> int:
+    return sum(activations()[name].cost for name in neuron)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The range that the data covers of one argument, and its z = (argument - origin) / scale."""
+
+    lower: float = -1.0
+    upper: float = 1.0
+    origin: float = 0.0
+    scale: float = 1.0
+    rms: float = 1.0
+    """Of z over the data."""
+
+    @classmethod
+    def over(cls, values: Floats, about_zero: bool) -> "Frame":
+        lower, upper = float(values.min()), float(values.max())
+        about_zero = about_zero or max(lower, -upper) < NEAR_ZERO * (upper - lower)
+        origin = 0.0 if about_zero else float(values.mean())
+        scale = max(upper - origin, origin - lower) or 1.0
+        return cls(
+            lower, upper, origin, scale, float(np.sqrt(np.mean((values - origin) ** 2))) / scale or 1.0
+        )
+
+    @property
+    def middle(self) -> float:
+        """The origin, if the data reaches it."""
+        return self.origin if self.lower < self.origin < self.upper else (self.lower + self.upper) / 2
+
+    @property
+    def straddles_zero(self) -> bool:
+        return min(-self.lower, self.upper) > 0.1 * self.scale
+
+
+@dataclass(frozen=True)
+class Layer:
+    frames: tuple[Frame, ...]
+    neurons: tuple[Neuron, ...]
+
+    @classmethod
+    def of(cls, stored: Mapping[str, Any]) -> "Layer":
+        """The reverse of `asdict`."""
+        return cls(tuple(Frame(**frame) for frame in stored["frames"]), tuple(map(tuple, stored["neurons"])))
+
+    def formulas(self, arguments: Sequence[sympy.Expr]) -> list[sympy.Expr]:
+        """Of each neuron."""
+        scaled = [(x - f.origin) / f.scale for x, f in zip(arguments, self.frames, strict=True)]
+        return [
+            sympy.Mul(
+                *(
+                    activations()[name].formula.xreplace({Z: z})
+                    for name, z in zip(neuron, scaled, strict=True)
+                )
+            )
+            for neuron in self.neurons
+        ]
+
+    def outputs(self, arguments: Sequence[Floats], orders: Sequence[int]) -> Floats:
+        """One partial derivative of each neuron: (..., neurons)."""
+        names = list(activations())
+        outputs = np.ones((*np.shape(arguments[0]), len(self.neurons)))
+        for i, (x, frame, order) in enumerate(zip(arguments, self.frames, orders, strict=True)):
+            z = (x - frame.origin) / frame.scale
+            each = np.stack(np.broadcast_arrays(*_kernel(order).values(z, SWITCH_WIDTH * frame.rms)), axis=-1)
+            outputs *= each[..., [names.index(neuron[i]) for neuron in self.neurons]] / frame.scale**order
+        return outputs
+
+
+@cache
+def _kernel(order: int) -> Kernel:
+    """One derivative of every activation, with `sign` rounded as the solver rounds it."""
+    width = sympy.Symbol("width", real=True)
+    rounded = (one.formula.xreplace({sympy.sign(Z): sympy.tanh(Z / width)}) for one in activations().values())
+    return Kernel([formula.diff(Z, order) for formula in rounded], [Z], [width])
+
+
+def candidates(frames: Sequence[Frame], odd: bool, smooth: bool, count: int) -> Layer:
+    """The cheapest `count` neurons that suit a law."""
+    table = activations()
+    neurons: list[Neuron] = [()]
+    for frame in frames:
+        names = [
+            name for name, one in table.items() if not one.kinked or (frame.straddles_zero and not smooth)
+        ]
+        neurons = sorted(((*neuron, name) for neuron in neurons for name in names), key=cost_of)[: 2 * count]
+    fitting = [neuron for neuron in neurons if not odd or sum(table[name].odd for name in neuron) % 2]
+    return Layer(tuple(frames), tuple(fitting[:count]))
