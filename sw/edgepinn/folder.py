@@ -25,6 +25,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from edgepinn.errors import RunError
+from edgepinn.writing import sync
 
 MANIFEST = "run.json"
 FORMAT = "edgepinn-run"
@@ -146,7 +147,7 @@ def _commit(run: Path, replaces: Collection[str]) -> None:
         (staging / "remove" / name).touch()
     for entry in (*staging.rglob("*"), staging):
         if not entry.is_symlink():
-            _sync(entry)
+            sync(entry)
     staging.rename(run / _COMMIT)
 
 
@@ -182,7 +183,7 @@ def _apply(run: Path) -> None:
     new, remove, old = commit / "new", commit / "remove", commit / "old"
     if any(part.is_symlink() or not part.is_dir() for part in (commit, new, remove, old)):
         raise RunError(f"{commit}: this record of an update is damaged; delete it, and fit again")
-    _sync(run)
+    sync(run)
     for name in os.listdir(remove):
         if os.path.lexists(run / name):
             (run / name).rename(old / name)
@@ -191,7 +192,7 @@ def _apply(run: Path) -> None:
         if os.path.lexists(run / name) and ((run / name).is_dir() or (new / name).is_dir()):
             (run / name).rename(old / name)
         (new / name).replace(run / name)
-    _sync(run)
+    sync(run)
 
 
 def _delete(entry: Path) -> None:
@@ -199,17 +200,6 @@ def _delete(entry: Path) -> None:
         shutil.rmtree(entry)
     elif os.path.lexists(entry):
         entry.unlink()
-
-
-def _sync(entry: Path) -> None:
-    descriptor = os.open(entry, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    except OSError as error:
-        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network mounts cannot sync a folder
-            raise
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager

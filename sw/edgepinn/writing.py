@@ -1,10 +1,13 @@
 """Outputs that appear whole or not at all, and that replace only their own kind."""
 
+import errno
+import fcntl
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
@@ -35,6 +38,8 @@ class Kind:
 
 
 _TABLE = Kind(".csv file", suffix=".csv")
+_HIDDEN = ".edgepinn-draft-"
+_FORMULA = re.compile(r"[\t\r].|\s*([=@].|[-+](?![\d.,' ]*([eE][-+]?\d+)?\Z))", re.DOTALL)
 
 
 def check_output(path: Path, kind: Kind) -> None:
@@ -42,17 +47,71 @@ def check_output(path: Path, kind: Kind) -> None:
     with _reported(path):
         if path.exists() and not (path.is_file() and (not path.stat().st_size or kind.describes(path))):
             raise DataError(f"{path} exists, and is no {kind.name}. Give --out another name, or remove it.")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise OSError("it is read-only")
         folder = next(each for each in path.resolve().parents if each.exists())
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise OSError(f"{folder.name} is no folder that may be written to")
 
 
+def check_apart(out: str | os.PathLike[str] | None, source: object) -> None:
+    """A result never takes the place of the file that it was made from."""
+    if out is not None and isinstance(source, str | os.PathLike):
+        with suppress(OSError):
+            if os.path.isfile(out) and os.path.samefile(out, source):
+                raise DataError(f"--out {out} would replace its own input. Give --out another name.")
+
+
+def is_vacant(folder: Path) -> bool:
+    """Whether it is new, or holds nothing but what a kill left of a draft."""
+    return not folder.exists() or (
+        folder.is_dir() and all(name.startswith(_HIDDEN) for name in os.listdir(folder))
+    )
+
+
+def as_text(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from running the cell as a formula."""
+    return "'" + cell if _FORMULA.match(cell) else cell
+
+
 @contextmanager
 def staging(folder: Path) -> Iterator[Path]:
-    """A hidden folder inside `folder`, so that what is written there can be renamed into place."""
+    """A hidden folder inside `folder`, so that what is written there can be renamed into place.
+
+    Its owner locks it before writing to it, so one that holds files and no lock was left by a kill.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as hidden:
+    for left in folder.glob(f"{_HIDDEN}*"):
+        with suppress(OSError), opened(left) as descriptor:
+            if os.listdir(descriptor):
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(left)
+    with (
+        tempfile.TemporaryDirectory(dir=folder, prefix=_HIDDEN) as hidden,
+        opened(Path(hidden)) as descriptor,
+    ):
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield Path(hidden)
+
+
+@contextmanager
+def opened(entry: Path) -> Iterator[int]:
+    """A descriptor of a file or a folder."""
+    descriptor = os.open(entry, os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def sync(entry: Path) -> None:
+    """Without this, a power cut after a rename can leave the new name on an empty file."""
+    with opened(entry) as descriptor:
+        try:
+            os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network mounts cannot sync a folder
+                raise
 
 
 @contextmanager
@@ -61,8 +120,11 @@ def replacing(path: Path, kind: Kind) -> Iterator[Path]:
     check_output(path, kind)
     target = path.resolve()
     with _reported(path), staging(target.parent) as hidden:
-        yield hidden / path.name
-        (hidden / path.name).replace(target)
+        yield (draft := hidden / path.name)
+        sync(draft)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
 
 
 @contextmanager
@@ -82,13 +144,15 @@ def filling(path: Path) -> Iterator[Path]:
     """Yields where to write the files of a new or empty folder."""
     target = path.resolve()
     with _reported(path):
-        if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        if not is_vacant(target):
             raise DataError(f"{path} exists, and nothing is overwritten; give a new or empty folder as --out")
         with staging(target.parent) as hidden:
             (draft := hidden / target.name).mkdir()
             yield draft
+            for file in (files := list(draft.iterdir())):
+                sync(file)
             if target.exists():  # It may be some process's working folder, so it stays.
-                for file in list(draft.iterdir()):
+                for file in files:
                     file.rename(target / file.name)
             else:
                 draft.rename(target)

@@ -20,6 +20,7 @@ from edgepinn.sensors.setup import check_surface, read_temperature
 from edgepinn.sim.board import World
 from edgepinn.sim.board.model import Model
 from edgepinn.sim.board.rtl import Rtl
+from edgepinn.writing import check_apart
 
 
 def open_board(board: Place, run: Place | None = None) -> Board:
@@ -99,6 +100,7 @@ def infer_file_on_board(
     board: Place, run: Place, inputs: Place, out: Place, dt: str | None = None, as_measured: bool = False
 ) -> Mask:
     """`infer` for the board's own Python, from one plain CSV file to another. It returns the out-of-range flags."""
+    check_apart(out, inputs)
     rows = read_rows(Path(inputs), load_deployment(Path(run)), dt)
     outputs, out_of_range = infer_on_board(board, run, rows.inputs, as_measured)
     write_rows(Path(out), rows, outputs, out_of_range)

@@ -16,6 +16,7 @@ from edgepinn.model.units import to_si
 from edgepinn.quantization.backends import BACKENDS, run_backend
 from edgepinn.quantization.operators.frames import forecast
 from edgepinn.run.fitted import Run
+from edgepinn.writing import check_apart
 
 if TYPE_CHECKING:
     import pandas
@@ -40,6 +41,7 @@ def infer(
         raise RunError(f"there is no back end {backend!r}; choose one of {', '.join(choices)}")
     if (backend == "board") != (board is not None):
         raise RunError("--backend board and --board go together; give both, as in --board sim, or neither")
+    check_apart(out, inputs)
     place = place_of(run)
     if backend in ("float", "onnx") and folder.imported_from(place):
         raise RunError(f"{place} was compiled from a QONNX file; choose the back end integer, rtl or board")

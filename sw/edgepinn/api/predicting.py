@@ -14,6 +14,7 @@ from edgepinn.fitting.prediction import Predictor
 from edgepinn.model.units import to_si
 from edgepinn.run.fitted import Run
 from edgepinn.run.storage import load_run
+from edgepinn.writing import check_apart
 
 if TYPE_CHECKING:
     import pandas
@@ -35,6 +36,7 @@ def predict(
     `points` is a file, a DataFrame or an array of times. If it holds new inputs, or `initial` gives a state,
     the equation is simulated; the first `warm_up` readings among the points then set the initial state.
     """
+    check_apart(out, points)
     solution = (run if isinstance(run, Run) else load_run(run)).solution
     if isinstance(solution, FieldSolution):
         if initial or record != 1:

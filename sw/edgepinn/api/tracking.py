@@ -25,7 +25,7 @@ from edgepinn.progress import Progress, silent
 from edgepinn.runtime import Deployment, load_deployment
 from edgepinn.sensors.recording import Recording, is_recording
 from edgepinn.sensors.setup import Setup, check_surface, read_temperature
-from edgepinn.writing import Kind, check_output, replacing
+from edgepinn.writing import Kind, check_apart, check_output, replacing
 
 if TYPE_CHECKING:
     from edgepinn.run.fitted import Run
@@ -61,6 +61,7 @@ def track(
         raise DataError("give a log or a recording to replay, or else --board and perhaps --seconds")
     check_seconds(seconds)
     check_surface(emissivity, mirrored := read_temperature(reflected))
+    check_apart(out, log)
     if out is not None:
         check_output(Path(out), _LOG)
     deployment = load_deployment(place := place_of(run))

@@ -12,19 +12,18 @@ import numpy as np
 import pandas as pd
 
 from edgepinn.arrays import Floats
-from edgepinn.data.cells import NUMBER, read_numbers
+from edgepinn.data.cells import read_numbers
 from edgepinn.data.selection import columns_named
 from edgepinn.data.sources import Source, read_table
 from edgepinn.data.table import Column, Table, excerpt
 from edgepinn.data.units import Scale, header_scale
 from edgepinn.errors import DataError
 from edgepinn.model.definition import Quantity
-from edgepinn.writing import table_stream
+from edgepinn.writing import as_text, table_stream
 
 # Leading zeros, a plus sign or more digits than a float holds mark an identifier.
 _IDENTIFIER = re.compile(r"\s*(0\d+|\+\d+|-?\d{16,})\s*")
 _INTEGER = re.compile(r"\s*-?\d{1,15}\s*")
-_FORMULA = re.compile(r"[\t\r]|\s*[-=+@]")
 
 
 @dataclass(frozen=True)
@@ -54,21 +53,14 @@ def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     quoting = csv.QUOTE_MINIMAL
     for index in safe.columns:
         if safe[index].dtype.kind == "O":
-            safe[index] = safe[index].astype(object).map(_as_text)
+            safe[index] = safe[index].astype(object).map(lambda c: as_text(c) if isinstance(c, str) else c)
             # The csv module quotes only the line end that it writes.
             if any(isinstance(cell, str) and "\r" in cell for cell in safe[index]):
                 quoting = csv.QUOTE_NONNUMERIC
     options: dict[str, Any] = {"index": False, "lineterminator": "\n", "quoting": quoting}
-    options["header"] = [_as_text(str(name)) for name in table.columns]
+    options["header"] = [as_text(str(name)) for name in table.columns]
     with table_stream(Path(path)) as stream:
         safe.to_csv(stream, **options)
-
-
-def _as_text(cell: object) -> object:
-    """An apostrophe keeps a spreadsheet from running the cell as a formula."""
-    if isinstance(cell, str) and len(cell) > 1 and _FORMULA.match(cell) and not NUMBER.fullmatch(cell):
-        return "'" + cell
-    return cell
 
 
 def _choose(table: Table, wanted: Sequence[Quantity], optional: Sequence[Quantity]) -> dict[Quantity, Column]:
