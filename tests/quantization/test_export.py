@@ -14,7 +14,7 @@ from edgepinn.quantization.agreement import check_agreement, probe_rows
 from edgepinn.quantization.backends import BACKENDS, run_backend
 from edgepinn.quantization.brevitas_model import DeployedModel
 from edgepinn.quantization.export import export
-from edgepinn.quantization.graph import Graph
+from edgepinn.quantization.graph import Graph, graph_digest
 from edgepinn.runtime import Deployment, InputPort, OutputPort, load_deployment
 from tests.runtime.networks import random_network
 
@@ -140,6 +140,26 @@ def test_float_and_integer_import_neither_torch_nor_onnx(run):
         "[run_backend(sys.argv[1], [[0.1, 0, 0.01]], backend) for backend in ('float', 'integer')]"
     )
     subprocess.run([sys.executable, "-c", script, run.folder], check=True)
+
+
+def test_a_changed_graph_is_refused_and_imports_nothing(run, rows, tmp_path, monkeypatch):
+    folder = shutil.copytree(run.folder, tmp_path / "run")
+    proto = onnx.load(path := folder / "model.onnx")
+    weights = max(proto.graph.initializer, key=lambda tensor: len(tensor.raw_data))
+    weights.raw_data = weights.raw_data[::-1]
+    onnx.save(proto, path)
+    with pytest.raises(RunError, match="checksum"):
+        run_backend(folder, rows, "onnx")
+
+    (folder / "planted.py").touch()
+    monkeypatch.syspath_prepend(folder)
+    next(node for node in proto.graph.node if node.domain).domain = "planted"
+    seal = next(entry for entry in proto.metadata_props if entry.key == "edgepinn.graph_sha256")
+    seal.value = json.dumps(graph_digest(proto.graph))
+    onnx.save(proto, path)
+    with pytest.raises(RunError, match="operator"):
+        run_backend(folder, rows, "onnx")
+    assert "planted" not in sys.modules
 
 
 def test_wrong_files_and_back_ends_are_refused(quantized, run, rows, tmp_path):

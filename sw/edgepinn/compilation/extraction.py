@@ -8,7 +8,7 @@ from qonnx.core.modelwrapper import ModelWrapper
 from qonnx.util.cleanup import cleanup_model
 
 from edgepinn.errors import CompileError
-from edgepinn.quantization.graph import ACCUMULATORS
+from edgepinn.quantization.graph import ACCUMULATORS, QUANT
 from edgepinn.runtime.files import FORMAT_VERSION
 
 SUPPORTED = (
@@ -17,11 +17,7 @@ SUPPORTED = (
 )
 _LINEAR = ("Gemm", "MatMul", "Transpose", "Add", "Sub", "Mul", "Div", "BatchNormalization")
 _LOOKUP = ("Floor", "Clip", "Cast", "Mod", "Gather")
-# qonnx imports the module that a node's domain names, so no other may reach it.
-_OPERATORS = {
-    *(("", name) for name in (*_LINEAR, *_LOOKUP, "Constant", "Identity")),
-    ("qonnx.custom_op.general", "Quant"),
-}
+_OPERATORS = {*(("", name) for name in (*_LINEAR, *_LOOKUP, "Constant", "Identity")), QUANT}
 
 
 def read_model(path: Path) -> ModelWrapper:

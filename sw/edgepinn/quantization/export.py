@@ -11,7 +11,7 @@ from qonnx.transformation.general import GiveReadableTensorNames, GiveUniqueNode
 from qonnx.transformation.infer_shapes import InferShapes
 
 from edgepinn.quantization.brevitas_model import DeployedModel
-from edgepinn.quantization.graph import ACCUMULATORS, FLAGS, INPUTS, OUTPUTS
+from edgepinn.quantization.graph import ACCUMULATORS, FLAGS, INPUTS, OUTPUTS, graph_digest
 from edgepinn.runtime import Deployment
 from edgepinn.runtime.files import FORMAT_VERSION, ONNX_FILE, describe, digest
 
@@ -46,6 +46,7 @@ def export(model: DeployedModel, deployment: Deployment, folder: Path) -> None:
     content = describe(deployment)
     metadata = {key: content[key] for key in content if key not in ("input_bits", "layers")}
     metadata |= {"format_version": FORMAT_VERSION, "deployment_sha256": digest(content)}
+    metadata["graph_sha256"] = graph_digest(graph)
     properties = {f"edgepinn.{key}": json.dumps(value) for key, value in metadata.items()}
     # ONNX tools read the model's metadata, and qonnx reads the graph's.
     onnx.helper.set_model_props(wrapper.model, properties)

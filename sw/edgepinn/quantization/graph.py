@@ -1,9 +1,11 @@
 """model.onnx, run by stock qonnx."""
 
+import hashlib
 import json
 from pathlib import Path
 
 import numpy as np
+import onnx
 from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 from qonnx.core.modelwrapper import ModelWrapper
@@ -18,6 +20,13 @@ INPUTS = "inputs"
 OUTPUTS = "outputs"
 FLAGS = "out_of_range"
 ACCUMULATORS = "accumulators"
+QUANT = ("qonnx.custom_op.general", "Quant")
+"""qonnx imports the module that a node's domain names, so no other node with a domain may reach it."""
+
+
+def graph_digest(graph: onnx.GraphProto) -> str:
+    parts = (*graph.node, *graph.initializer, *graph.input, *graph.value_info, *graph.output)
+    return hashlib.sha256(b"".join(part.SerializeToString() for part in parts)).hexdigest()
 
 
 class Graph:
@@ -26,14 +35,17 @@ class Graph:
         if not path.is_file():
             raise missing(path)
         try:
-            self.model = ModelWrapper(str(path))
+            proto = onnx.load(path, format="protobuf", load_external_data=False)
         except DecodeError as error:
             raise damaged(path, "it is not ONNX") from error
-        self.deployment = deployment
-        if self.model.get_metadata_prop("edgepinn.deployment_sha256") != json.dumps(
-            digest(describe(deployment))
-        ):
+        stated = {entry.key: entry.value for entry in proto.metadata_props}
+        if stated.get("edgepinn.deployment_sha256") != json.dumps(digest(describe(deployment))):
             raise damaged(path, "it was not exported with the deployment file beside it")
+        if any(node.domain and (node.domain, node.op_type) != QUANT for node in proto.graph.node):
+            raise damaged(path, "it has an operator that edgepinn does not export")
+        if stated.get("edgepinn.graph_sha256") != json.dumps(graph_digest(proto.graph)):
+            raise damaged(path, "its checksum does not match")
+        self.model, self.deployment = ModelWrapper(proto), deployment
 
     def tensors(self, inputs: Floats) -> dict[str, NDArray]:
         """Every tensor, by name. qonnx runs fixed shapes only, so the graph's are set to this batch."""
