@@ -64,6 +64,7 @@ def test_celsius(title):
         ("pendulum", {"t": 1000 * T.round(2) // 1, "phi": 5 * WAVE}, ["t=t:ms", "phi=phi:deg"]),
         ("pendulum", {"t": 1.7e12 + 1000 * T, "phi": (3 * WAVE).round(1)}, ["t=t:ms", "phi=phi:deg"]),
         ("pendulum", {"t": 45365 + np.arange(200) / 86400, "phi": WAVE}, ["t=t:day"]),
+        ("cooling", {"t": 45365 + np.arange(200) / 144, "T": 300 + WAVE}, ["t=t:day"]),
         ("pendulum", {"t": T, "left arm (rad)": WAVE, "b (deg)": WAVE}, ["phi=left arm"]),
         ("pendulum", {"t": T, "phi (counts)": WAVE}, ["phi=phi:rad"]),
         ("pendulum", np.column_stack([0 * T, T, WAVE]), ["t=2", "phi=3"]),

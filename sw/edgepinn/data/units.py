@@ -94,7 +94,8 @@ def doubt_times(times: Floats, title: str, slow: bool) -> Doubt | None:
         is_round = abs(seconds - round(seconds, 1)) < 1e-3 * seconds and (
             seconds < 2 or round(seconds, 1) % 1 == 0
         )
-        if "date" in title.lower() or (seconds < 80 and is_round):
+        in_minutes = any(abs(seconds / (60 * n) - 1) < 1e-3 for n in range(1, 61) if 60 % n == 0)
+        if "date" in title.lower() or (seconds < 80 and is_round) or in_minutes:
             return Doubt(f"it starts at {first:.6f}, which looks like a spreadsheet's date", "day")
     if (sample != np.rint(sample)).any():
         return None
