@@ -104,6 +104,7 @@ setup: $(SETUP)
 $(SETUP): $(LOCK) pyproject.toml
 	$(call install,.venv,$(LOCK))
 	@$(BIN)/python $(PIP) install --quiet --no-deps --no-build-isolation --editable .
+	@$(BIN)/python -m compileall -q sw
 	@touch $@
 
 tools: $(TOOLS)/.installed
@@ -225,7 +226,7 @@ test-board:
 	@echo "SKIPPED: the tests in the board's environment need python3.10, or micromamba, mamba or conda."
 endif
 
-bench-accelerator bench-capture bench-overlay bench-rollout bench-synthesis: tools
+bench-accelerator bench-capture bench-interfaces bench-overlay bench-rollout bench-synthesis bench-unseen: tools
 bench-control: tools $(CASADI)/.installed
 bench-board: $(ADAFRUIT)/.installed
 bench-ode: $(DEEPXDE)/.installed

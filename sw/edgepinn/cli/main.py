@@ -15,6 +15,7 @@ from edgepinn.cli import (
     thermal,
     tracking,
 )
+from edgepinn.cli.process import prepare_process
 from edgepinn.errors import EdgepinnError
 
 app = typer.Typer(
@@ -40,6 +41,7 @@ for commands in (
 
 
 def main() -> None:
+    prepare_process(sys.argv[1:])
     try:
         app(prog_name="edgepinn")
     except EdgepinnError as error:
