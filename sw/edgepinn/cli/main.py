@@ -1,5 +1,6 @@
 """The command line. Nothing heavy is imported until a command runs."""
 
+import signal
 import sys
 
 import typer
@@ -41,6 +42,10 @@ for commands in (
 
 
 def main() -> None:
+    signal.signal(
+        signal.SIGTERM, signal.default_int_handler
+    )  # so that drafts and child processes are cleared
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     prepare_process(sys.argv[1:])
     try:
         app(prog_name="edgepinn")
@@ -50,6 +55,10 @@ def main() -> None:
         sys.exit(
             f"error: this command needs {error.name}, which is not installed; "
             "a board's installation leaves out whatever fits, trains or compiles"
+        )
+    except OSError as error:
+        sys.exit(
+            f"error: {error}; check that the disks, that of $TMPDIR too, have room and may be written to"
         )
     except MemoryError:
         sys.exit("error: out of memory; fit a part of the record with --range, or use a larger machine")
