@@ -1,5 +1,7 @@
 """The integer network as a Brevitas model, and the same between its SI ports."""
 
+import warnings
+
 import numpy as np
 import torch
 from brevitas.nn import QuantLinear
@@ -11,6 +13,9 @@ from edgepinn.quantization.quantizers import unit_quantizer, weight_quantizer
 from edgepinn.runtime import Deployment, IntegerNetwork
 
 BIAS_BITS = 32
+
+# Brevitas 0.13.0, which FINN pins, sets this off in every layer.
+warnings.filterwarnings("ignore", "Named tensors and all their associated APIs")
 
 
 class QuantNetwork(torch.nn.Module):
