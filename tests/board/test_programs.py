@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgepinn.board import programs
-from edgepinn.board.assembler import Assembler
 from edgepinn.board.capture import Capture
+from edgepinn.board.programs.assembler import Assembler
 from edgepinn.board.registers import capture as reg
 from edgepinn.board.registers.capture import INSTRUCTION, Op
 from edgepinn.errors import BoardError

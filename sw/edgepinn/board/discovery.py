@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from edgepinn.board import programs
 from edgepinn.board.capture import Capture
 from edgepinn.board.platform import Sleep
-from edgepinn.board.programs import Program
+from edgepinn.board.programs import IMU_ADDRESSES, Program
 from edgepinn.board.receiver import Receiver
 from edgepinn.errors import DataError
 from edgepinn.sensors.eeprom import restore
 from edgepinn.sensors.samples import SPOILED, CaptureSet, Words
 from edgepinn.sensors.setup import Camera
 
-IMU_ADDRESSES = 0x28, 0x29
 _SETS = 2  # time for a read that failed to be tried again
 
 

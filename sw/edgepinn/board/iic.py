@@ -10,7 +10,7 @@ from edgepinn.board.platform import POLL, Sleep, Window
 from edgepinn.board.registers import iic
 from edgepinn.errors import BoardError
 
-_FASTEST_HZ = 1_000_000
+FAST, FAST_PLUS = 400_000, 1_000_000  # Hz
 _SLOWEST_HZ = 25_000  # SCL is high for a period at a repeated START, and the guard allows that 50 us.
 _LONGEST_READ = 255
 WORDS_PER_READ = _LONGEST_READ // 2
@@ -30,12 +30,12 @@ def timing(clock_hz: int, rate_hz: int, rise_s: float = 0.0) -> dict[int, int]:
     The core times SCL's high phase from the rise that it sees, so slow edges lower the rate. `rise_s`
     takes a known rise time back out; if the real one is shorter, the bus runs faster than `rate_hz`.
     """
-    if not _SLOWEST_HZ <= rate_hz <= _FASTEST_HZ:
-        raise IicError(f"an I2C rate of {rate_hz} Hz is out of range; choose {_SLOWEST_HZ} to {_FASTEST_HZ}")
+    if not _SLOWEST_HZ <= rate_hz <= FAST_PLUS:
+        raise IicError(f"an I2C rate of {rate_hz} Hz is out of range; choose {_SLOWEST_HZ} to {FAST_PLUS}")
     period = -(-clock_hz // rate_hz)
     # Fast mode needs 52% of the period low, and no other time in any mode needs more.
     low = -(-52 * period // 100)
-    least_high_ns = 4000 if rate_hz <= 100_000 else 600 if rate_hz <= 400_000 else 260
+    least_high_ns = 4000 if rate_hz <= 100_000 else 600 if rate_hz <= FAST else 260
     least_high = max(-(-least_high_ns * clock_hz // 10**9), min(period - low, iic.CLOCK_OVERHEAD + 1))
     high = max(period - low - round(rise_s * clock_hz), least_high)
     values = {

@@ -16,7 +16,7 @@ from edgepinn.sensors.writer import RecordingWriter
 
 BATCH = 0.25  # s
 BACKLOG = 8
-"""Batches that may wait for the writer, whose own process holds 30 s more. Beyond that the hardware drops sets, and counts them."""
+"""Batches that may wait for the writer, which holds 30 s more. Beyond that the hardware drops and counts sets."""
 _HARMFUL = SPOILED | Fault.MISSED | Fault.SILENT
 _SILENCE = 0.25  # s
 

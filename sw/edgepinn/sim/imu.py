@@ -9,7 +9,7 @@ from edgepinn.arrays import Floats
 from edgepinn.sensors.bno055 import ACCELERATION_STEP, GYRO_STEP, QUATERNION_STEP, REGISTERS
 from edgepinn.sensors.quaternions import into, product
 
-GRAVITY = 9.81
+GRAVITY = 9.81  # m/s**2
 ANGLE_NOISE = 1e-3  # rad
 GYRO_NOISE = 2e-3  # rad/s
 

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from edgepinn.arrays import Floats
-from edgepinn.board import programs, records
-from edgepinn.board.discovery import IMU_ADDRESSES
-from edgepinn.board.programs import Program
+from edgepinn.board import iic, programs, records
+from edgepinn.board.programs import IMU_ADDRESSES, Program
 from edgepinn.board.records import READY_BIT, Place, Record
 from edgepinn.board.registers.capture import EPOCH_SHIFT, IMU_RECORD_WORDS, SLOT_WORDS
 from edgepinn.sensors.mlx90640 import RATES, control_word
@@ -58,7 +57,7 @@ def known_programs(clock_hz: int) -> list[tuple[Program, Callable[[Program, Star
 
 
 def _mlx90640(control: int, program: Program, start: Start) -> Feed | None:
-    sensors, clock = start.sensors, start.scl_period(1_000_000)
+    sensors, clock = start.sensors, start.scl_period(iic.FAST_PLUS)
     poll, read = _POLL * clock, program.read_clocks * clock
     busy = _CLEAR * clock + read + 3 * poll
     period = program.period / 2 / sensors.speeds[start.bus]
@@ -86,14 +85,14 @@ def _mlx90640(control: int, program: Program, start: Start) -> Feed | None:
 def _eeprom(program: Program, start: Start) -> Feed | None:
     if start.sensors.world.camera_kind != "mlx90640":
         return None
-    clock, words = start.scl_period(400_000), start.sensors.cameras[start.bus].eeprom[None]
+    clock, words = start.scl_period(iic.FAST), start.sensors.cameras[start.bus].eeprom[None]
     return _records(
         np.array([start.time + _SETTLING], np.float64), program.read_clocks * clock, _POLL * clock, words
     )
 
 
 def _amg8833(program: Program, start: Start) -> Feed | None:
-    clock = start.scl_period(400_000)
+    clock = start.scl_period(iic.FAST)
 
     def batch(reads: Floats) -> Feed:
         began = start.time + _SETTLING + (reads + 1.5) * program.period
@@ -104,7 +103,7 @@ def _amg8833(program: Program, start: Start) -> Feed | None:
 
 
 def _bno055(address: int, program: Program, start: Start) -> Feed | None:
-    clock = start.scl_period(400_000) + _STRETCH / 9
+    clock = start.scl_period(iic.FAST) + _STRETCH / 9
 
     def batch(reads: Floats) -> Feed:
         began = start.time + _SETTLING + 2 * _POLL * clock + reads * records.BNO055_PERIOD

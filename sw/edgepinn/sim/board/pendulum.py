@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-GRAVITY = 9.81  # m/s**2
+from edgepinn.sim.imu import GRAVITY
+
 _LONGEST_STEP = 0.1  # rad of a small swing's phase, at which Runge-Kutta's period is off by 1e-6
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgepinn.arrays import Floats, Ints
-from edgepinn.board.discovery import IMU_ADDRESSES
+from edgepinn.board.programs import IMU_ADDRESSES
 from edgepinn.board.records import BNO055_PERIOD
 from edgepinn.board.registers.capture import MAX_CAMERAS
 from edgepinn.errors import BoardError

@@ -2,13 +2,31 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from edgepinn.board.iic import START, STOP, WORDS_PER_READ, reset_writes
+from edgepinn.board.records import Place
 from edgepinn.board.registers import iic
 from edgepinn.board.registers.capture import INSTRUCTION, PROGRAM_WORDS, TICK_MICROSECONDS, Op, Source
 from edgepinn.sensors.samples import Fault
 
 _SETTLING = 1000  # microseconds: the guard needs a few hundred to end an abandoned transfer
+_LONGEST_SET = 500_000  # microseconds
+
+
+@dataclass(frozen=True)
+class Program:
+    words: tuple[int, ...]
+    kind: str
+    period: int
+    """Microseconds: the nominal time of an image, or of an IMU sample."""
+    read_clocks: int
+    """SCL clocks in the read of a record's data."""
+
+    @property
+    def set_period(self) -> int:
+        """That of an image, or a whole part of a slow one: a kill loses the set that is filling."""
+        return min(self.period, _LONGEST_SET)
 
 
 class Assembler:
@@ -50,6 +68,10 @@ class Assembler:
 
     def store(self, place: int, source: Source) -> None:
         self.emit(Op.STORE, place, source)
+
+    def commit(self) -> None:
+        self.store(Place.EPOCH, Source.EPOCH)
+        self.emit(Op.COMMIT)
 
     def set_timer(self, microseconds: int) -> None:
         self.emit(Op.TIMER, value=math.ceil(microseconds / TICK_MICROSECONDS))
