@@ -9,7 +9,7 @@ from edgepinn.data.measurements import ColumnReading, Measurements, Record, Seri
 from edgepinn.fitting.engine import FitOptions, fit_model
 from edgepinn.model import load_model
 from edgepinn.quantization.result import Agreement, OutputError, QuantizeResult, Rollout
-from edgepinn.report import render_report
+from edgepinn.report.page import render_report
 from edgepinn.run.fitted import run_of
 from edgepinn.runtime import InputPort
 from tests.browser import browser as browser

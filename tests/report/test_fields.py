@@ -12,9 +12,9 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 from edgepinn.model import load_model, parse_model
 from edgepinn.model.definition import Bounded
-from edgepinn.report import render_report
 from edgepinn.report.formulas import formulas_of
 from edgepinn.report.notation import MINUS
+from edgepinn.report.page import render_report
 from edgepinn.run.frames import Frames
 
 TIME, X, Y = Bounded("t", "s", 0, 40), Bounded("x", "m", 0, 0.08), Bounded("y", "m", 0, 0.06)

@@ -9,8 +9,9 @@ import pytest
 
 from edgepinn.data.measurements import Measurements
 from edgepinn.model import load_model, parse_model
-from edgepinn.report import notation, render_report
+from edgepinn.report import notation
 from edgepinn.report.digits import interval_texts
+from edgepinn.report.page import render_report
 
 
 def text_of(run):

@@ -42,6 +42,6 @@ def joined(table: "pandas.DataFrame", columns: Mapping[str, Any], out: Place | N
 
 
 def write_page(run: Run, place: Path) -> None:
-    from edgepinn.report import render_report
+    from edgepinn.report.page import render_report
 
     (place / PAGE).write_text(render_report(run), encoding="utf-8")
