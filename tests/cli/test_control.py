@@ -122,7 +122,7 @@ def test_the_command_logs_a_missed_goal_and_fails(motor, tmp_path):
     [
         ({"backend": "board"}, "go together"),
         ({"backend": "onnx"}, "no back end"),
-        ({"seconds": -1}, "above zero"),
+        ({"seconds": -1}, "a positive number"),
         ({"rollouts": 10**9}, "number of rollouts"),
         ({"mismatch": 5}, "such as 0.05"),
         ({"targets": {"theta": 1}}, "name one of phi, phi_dot"),

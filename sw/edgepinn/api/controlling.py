@@ -1,19 +1,20 @@
 """Closing the loop. With the user's own plant it runs on the board too, so the rest is imported as it is needed."""
 
-import math
 import os
 import runpy
 import sys
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from edgepinn import folder
-from edgepinn.api.arguments import Place, Value, in_si, place_of
+from edgepinn.api.arguments import Place, Value, check_backend, in_si, place_of
 from edgepinn.api.boards import open_board
+from edgepinn.board.request import check_seconds
 from edgepinn.controlling.controller import Controller
 from edgepinn.controlling.estimation import load_sensing
 from edgepinn.controlling.goal import Goal
@@ -61,7 +62,14 @@ def control(
     `goal` is a file with a control block, which replaces the run's own; `targets` changes values for this call.
     `out` is a CSV log, and `report` a page. An early stop raises `ControlError`, with the `.outcome` so far.
     """
-    _check_request(plant, seconds, backend, board, bool(initial or values or mismatch), seed)
+    check_backend(backend, BACKENDS, board)
+    check_seconds(seconds)
+    if seed < 0:
+        raise ControlError(f"--seed {seed}: give a whole number from 0")
+    if plant is not None and (initial or values or mismatch):
+        raise ControlError(
+            "--initial, --set and --mismatch describe a simulated plant; leave them out, or --plant"
+        )
     if out is not None:
         check_output(Path(out), _LOG)
     if report is not None:
@@ -69,15 +77,15 @@ def control(
 
         check_output(Path(report), Kind.page(MARK))
     place = place_of(run)
-    deployment = load_deployment(place)
-    stated = read_goal_file(place) if goal is None else _read_goal(place, goal)
+    deployment, fitted = load_deployment(place), cache(partial(_fitted, place))
+    stated = read_goal_file(place) if goal is None else _read_goal(fitted(), goal)
     aim = in_order(_retargeted(stated, targets or {}), deployment)
     problem = pose(aim, deployment, rollouts)
     steps = None if seconds is None else max(round(min(seconds / problem.dt, sys.maxsize)), 1)
     with ExitStack() as held:
         if plant is None:
             progress("setting up the simulated plant")
-            plant = _simulate(place, aim, problem.dt, initial or {}, values or {}, mismatch, seed)
+            plant = _simulate(fitted(), aim, problem.dt, initial or {}, values or {}, mismatch, seed)
             steps = steps or HORIZONS * problem.horizon
         if backend == "integer":
             planner: Planner = IntegerPlanner(deployment, problem)
@@ -105,30 +113,16 @@ def control(
     return outcome
 
 
-def _check_request(
-    plant: object, seconds: float | None, backend: str, board: Place | None, simulates: bool, seed: int
-) -> None:
-    if backend not in BACKENDS:
-        raise ControlError(f"there is no back end {backend!r}; choose one of {', '.join(BACKENDS)}")
-    if (backend == "board") != (board is not None):
-        raise ControlError(
-            "--backend board and --board go together; give both, as in --board sim, or neither"
-        )
-    if seconds is not None and not 0 < seconds < math.inf:
-        raise ControlError(f"--seconds {seconds}: give a time above zero")
-    if seed < 0:
-        raise ControlError(f"--seed {seed}: give a whole number from 0")
-    if plant is not None and simulates:
-        raise ControlError(
-            "--initial, --set and --mismatch describe a simulated plant; leave them out, or --plant"
-        )
-
-
-def _read_goal(place: Path, file: Place) -> Goal:
-    from edgepinn.model.loading import load_goal
+def _fitted(place: Path) -> "Run":
     from edgepinn.run.storage import load_run
 
-    return load_goal(load_run(place).model, file)
+    return load_run(place)
+
+
+def _read_goal(run: "Run", file: Place) -> Goal:
+    from edgepinn.model.loading import load_goal
+
+    return load_goal(run.model, file)
 
 
 def _retargeted(goal: Goal, values: Mapping[str, Value]) -> Goal:
@@ -148,7 +142,7 @@ def _retargeted(goal: Goal, values: Mapping[str, Value]) -> Goal:
 
 
 def _simulate(
-    place: Path,
+    run: "Run",
     goal: Goal,
     step: float,
     initial: Mapping[str, Value],
@@ -157,10 +151,9 @@ def _simulate(
     seed: int,
 ) -> Plant:
     from edgepinn.fitting.solution import Solution
-    from edgepinn.run.storage import load_run
     from edgepinn.sim.plants import FieldPlant, OdePlant, altered
 
-    if isinstance(solution := load_run(place).solution, Solution):
+    if isinstance(solution := run.solution, Solution):
         return OdePlant(altered(solution, values, mismatch, seed), initial, seed)
     return FieldPlant(altered(solution, values, mismatch, seed), goal, step, initial, seed)
 

@@ -8,6 +8,7 @@ from edgepinn import folder
 from edgepinn.api.arguments import Place, place_of
 from edgepinn.compilation.folding import BUDGET, NAMES
 from edgepinn.compilation.resources import XC7Z020, Resources
+from edgepinn.controlling.goal import amount
 from edgepinn.errors import CompileError
 from edgepinn.progress import Progress, silent
 from edgepinn.runtime import load_deployment
@@ -92,10 +93,7 @@ def _origin(run: Path) -> Iterator[str]:
     yield f"  Model: {fitted.model.name}, from {run}"
     data = ", ".join(record["label"] for record in fitted.report["records"])
     yield f"  Data: {data}{' (simulated)' * fitted.report['simulated']}"
-    values = [
-        f"{name} = {found.value:.5g} {found.unit}".removesuffix(" 1")
-        for name, found in fitted.parameters.items()
-    ]
+    values = [f"{name} = {amount(found.value, found.unit, 5)}" for name, found in fitted.parameters.items()]
     yield f"  Parameters: {', '.join(values) or 'none were fitted'}"
     yield from (f"  warning: {warning}" for warning in fitted.warnings)
 

@@ -10,7 +10,7 @@ from edgepinn.board.dma import Dma
 from edgepinn.board.engine import Engine
 from edgepinn.board.platform import Sleep, Window, stalled, wait_until
 from edgepinn.board.registers.accelerator import CONTROL, ID, STATUS
-from edgepinn.board.reload import reload_writes
+from edgepinn.board.reload import check_loaded, reload_writes
 from edgepinn.errors import BoardError
 from edgepinn.runtime import Deployment, beats, load_deployment
 from edgepinn.runtime.build import BUILD_FILE, Build
@@ -67,8 +67,7 @@ class Accelerator:
         return self.deployment.run(np.asarray(inputs, np.float64), as_measured, evaluate)
 
     def _exchange(self, question: beats.Beats) -> beats.Beats:
-        if self._shows("LOADING"):
-            raise BoardError("the accelerator holds only a part of its weights; load them again")
+        check_loaded(self._registers)
         if not self._shows("IDLE"):
             raise stalled("the accelerator still holds rows of a transfer that was cut off")
         return self._dma.exchange(

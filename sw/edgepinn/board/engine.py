@@ -5,8 +5,7 @@ import numpy as np
 from edgepinn.arrays import Ints
 from edgepinn.board.platform import Sleep, Window, stalled, wait_until
 from edgepinn.board.registers import rollout
-from edgepinn.board.registers.accelerator import STATUS
-from edgepinn.errors import BoardError
+from edgepinn.board.reload import check_loaded
 from edgepinn.runtime import engine
 from edgepinn.runtime.build import Build
 from edgepinn.runtime.widths import signed
@@ -37,8 +36,7 @@ class Engine:
         read, write = self._registers.read, self._registers.write
         sizes = (dict(settings)[one.at()] for one in (rollout.ROLLOUTS, rollout.HORIZON, rollout.TERMS))
         seconds = plan_cycles(self._build, *sizes) / self._clock_hz
-        if STATUS["LOADING"].of(read(STATUS.at())):
-            raise BoardError("the accelerator holds only a part of its weights; load them again")
+        check_loaded(self._registers)
         # An exception may have left a plan running, which would drop these writes.
         self._wait(seconds + _PATIENCE)
         if settings != self._settings:

@@ -1,6 +1,7 @@
 """The register writes that give a built accelerator another network's weights."""
 
-from edgepinn.board.registers.accelerator import WORD, WORD_HIGH
+from edgepinn.board.platform import Window
+from edgepinn.board.registers.accelerator import STATUS, WORD, WORD_HIGH
 from edgepinn.errors import BoardError
 from edgepinn.runtime.build import Build
 from edgepinn.runtime.network import IntegerNetwork
@@ -21,3 +22,8 @@ def reload_writes(build: Build, network: IntegerNetwork) -> list[tuple[int, int]
             writes.append((WORD_HIGH.at(), held := high))
         writes.append((WORD.at(), low))
     return writes
+
+
+def check_loaded(registers: Window) -> None:
+    if STATUS["LOADING"].of(registers.read(STATUS.at())):
+        raise BoardError("the accelerator holds only a part of its weights; load them again")

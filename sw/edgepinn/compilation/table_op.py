@@ -11,6 +11,7 @@ from qonnx.core.modelwrapper import ModelWrapper
 
 from edgepinn.arrays import Ints
 from edgepinn.runtime.tables import TABLES, Table
+from edgepinn.runtime.widths import shifted
 
 DOMAIN = "finn.custom_op.fpgadataflow"
 
@@ -76,5 +77,4 @@ class TableActivation(HWCustomOp):
 
     def execute_node(self, context: dict[str, Any], graph: GraphProto) -> None:
         accumulators = context[self.onnx_node.input[0]].astype(np.int64) + self.bias
-        phases = accumulators >> np.maximum(self.shifts, 0) << np.maximum(-self.shifts, 0)
-        context[self.onnx_node.output[0]] = self.table(phases).astype(np.float32)
+        context[self.onnx_node.output[0]] = self.table(shifted(accumulators, self.shifts)).astype(np.float32)

@@ -29,7 +29,6 @@ class Synthesis:
     resources: Resources
     delay_ns: float
     cells: Mapping[str, int]
-    critical_path: str
 
 
 def synthesize(
@@ -54,14 +53,14 @@ def synthesize(
         timing = (folder / "timing.txt").read_text()
         if netlist:
             shutil.copyfile(folder / "netlist.v", netlist)
-    path = re.search(r"Latest arrival time in .* is (\d+):\n(?: .*\n)*", timing)
+    path = re.search(r"Latest arrival time in .* is (\d+):", timing)
     if path is None:
         raise tools.failure("yosys's timing analysis", timing)
     counts = (
         sum(size * cells.get(name, 0) for name, size in kind.items())
         for kind in (_LUTS, _FLIP_FLOPS, _DSPS, _BRAM18)
     )
-    return Synthesis(Resources(*counts), int(path[1]) / 1000, cells, path[0])
+    return Synthesis(Resources(*counts), int(path[1]) / 1000, cells)
 
 
 def cell_models() -> Path:

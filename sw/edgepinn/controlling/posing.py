@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edgepinn.arrays import Floats
+from edgepinn.controlling.angles import short_way
 from edgepinn.controlling.goal import Goal, Probe, amount
 from edgepinn.controlling.planning import Problem, Term
 from edgepinn.errors import ControlError
@@ -35,7 +36,7 @@ class Readout:
 
     def near(self, values: Floats, centres: Floats) -> Floats:
         """Each angle by whole turns nearest its centre, and the rest as they are."""
-        return values - self.turns * np.rint((values - centres) / np.where(self.turns, self.turns, np.inf))
+        return centres + short_way(values - centres, self.turns)
 
 
 def in_order(goal: Goal, deployment: Deployment) -> Goal:

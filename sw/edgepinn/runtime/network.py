@@ -11,7 +11,7 @@ import numpy as np
 
 from edgepinn.arrays import Ints
 from edgepinn.runtime.tables import Table
-from edgepinn.runtime.widths import MOST_BITS, check_range, largest
+from edgepinn.runtime.widths import MOST_BITS, check_range, largest, shifted
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class Layer:
         accumulator = x @ self.weights.T + self.bias
         if self.table is None:
             return accumulator
-        return self.table(accumulator >> np.maximum(self.shifts, 0) << np.maximum(-self.shifts, 0))
+        return self.table(shifted(accumulator, self.shifts))
 
     def accumulator_bound(self, input_bits: int) -> int:
         """No partial sum exceeds this magnitude, in whatever order its terms are added."""

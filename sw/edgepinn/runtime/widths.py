@@ -20,6 +20,11 @@ def signed(values: Ints, bits: int) -> Ints:
     return values << (64 - bits) >> (64 - bits)
 
 
+def shifted(values: Ints, shifts: Ints) -> Ints:
+    """To the right, rounding down, or to the left by a negative count."""
+    return values >> np.maximum(shifts, 0) << np.maximum(-shifts, 0)
+
+
 def check_range(what: str, values: Ints, limit: int) -> None:
     if values.dtype != np.int64 or values.size == 0 or values.min() < -limit or values.max() > limit:
         raise ValueError(f"{what} must be 64-bit integers between {-limit} and {limit}")

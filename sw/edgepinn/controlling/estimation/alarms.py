@@ -3,6 +3,7 @@
 import numpy as np
 
 from edgepinn.controlling.estimation.filtering import Belief, Filter
+from edgepinn.controlling.goal import amount
 
 LEAST_FAULT = 0.025
 """A share below this is the imperfection of any model."""
@@ -45,7 +46,7 @@ def beyond_range(kalman: Filter, belief: Belief) -> str | None:
     )
     for port, value, margin in (*states, *inputs):
         if not port.periodic and max(port.lower - value, value - port.upper) > margin:
-            limits = f"{port.lower:.4g} to {port.upper:.4g} {port.unit}".removesuffix(" 1")
+            limits = f"{port.lower:.4g} to {amount(port.upper, port.unit, 4)}"
             return f"{port.name} is {value:.4g}, outside the predictor's range of {limits}"
     return None
 

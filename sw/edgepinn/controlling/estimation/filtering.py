@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edgepinn.arrays import Floats
+from edgepinn.controlling.angles import short_way
 from edgepinn.controlling.estimation.process import Leg, Process
 from edgepinn.controlling.estimation.sensing import Channels, Sensing
 
@@ -80,8 +81,7 @@ class Filter:
 
     def misses(self, readings: Floats, expected: Floats) -> Floats:
         """`readings - expected`, the short way round."""
-        misses = readings - expected
-        return misses - self.turns * np.rint(misses / np.where(self.turns > 0, self.turns, np.inf))
+        return short_way(readings - expected, self.turns)
 
     def update(self, belief: Belief, readings: Floats) -> Belief:
         given = np.isfinite(readings)

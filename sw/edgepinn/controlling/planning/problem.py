@@ -8,6 +8,7 @@ from numbers import Integral
 import numpy as np
 
 from edgepinn.arrays import Floats, Mask
+from edgepinn.controlling.angles import short_way
 from edgepinn.errors import ControlError
 from edgepinn.runtime import Deployment, engine
 
@@ -38,8 +39,7 @@ class Term:
     def difference(self, deployment: Deployment, states: Floats, commands: Floats) -> Floats:
         count = len(deployment.states)
         difference = states @ self.coefficients[:count] + commands @ self.coefficients[count:] - self.target
-        turn = self.turn(deployment)
-        return difference - turn * np.rint(difference / turn) if turn else difference
+        return short_way(difference, self.turn(deployment))
 
     def is_breached(self, difference: Floats) -> Mask:
         return (difference < self.lower - self.target) | (difference > self.upper - self.target)

@@ -12,7 +12,7 @@ from edgepinn.board.registers.rollout import START
 from edgepinn.runtime import beats
 from edgepinn.runtime.build import Build
 from edgepinn.runtime.built_layer import BuiltLayer
-from edgepinn.runtime.widths import largest, signed
+from edgepinn.runtime.widths import largest, shifted, signed
 from edgepinn.sim.board.engine import EngineModel
 
 
@@ -63,7 +63,7 @@ class AcceleratorModel:
             x = signed(x @ signed(weights, layer.stored_bits).T + bias, layer.sum_bits)
             if layer.activation and table:
                 shifts = layer.activation.highest_shift - choices * (layer.headroom + 1)
-                x = table(x >> np.maximum(shifts, 0) << np.maximum(-shifts, 0))
+                x = table(shifted(x, shifts))
         return x
 
 
