@@ -46,10 +46,13 @@ def load(bitstream: Path, sleep: Sleep = time.sleep) -> Board:
             overlay = pynq.Overlay(str(bitstream.resolve()), download=False)
             _find(overlay, CAPTURE)
             overlay.download()
-        except (OSError, RuntimeError, SyntaxError) as error:
+        except BoardError:
+            raise
+        except Exception as error:  # pynq's parsers raise anything on a .bit or a .hwh that was cut short.
             raise BoardError(
-                f"pynq cannot load {bitstream}: {error}; run this on the board, in Jupyter or after `sudo -i`"
-            ) from None
+                f"pynq cannot load {bitstream}: {error}; check that it and its .hwh were copied whole, "
+                "and run this on the board, in Jupyter or after `sudo -i`"
+            ) from error
         return bind(overlay, bitstream.parent, sleep)
     except BaseException:
         _unlock()
@@ -62,7 +65,8 @@ def bind(overlay: pynq.Overlay, folder: Path, sleep: Sleep, simulated: bool = Fa
     if not math.isclose(pynq.Clocks.fclk0_mhz * 1e6, capture.clock_hz, rel_tol=1e-4):
         raise BoardError(
             f"the FPGA's clock runs at {pynq.Clocks.fclk0_mhz:g} MHz, and the overlay was built for "
-            f"{capture.clock_hz / 1e6:g}, so every time would be wrong; use its own .hwh, on a PYNQ-Z1's image"
+            f"{capture.clock_hz / 1e6:g}, so every time would be wrong; use its own .hwh, on a PYNQ-Z1's image, "
+            "and restart the board, since pynq keeps the last .hwh of a bitstream"
         )
     accelerator = None
     if any(block["type"] == ACCELERATOR for block in overlay.ip_dict.values()):

@@ -15,7 +15,7 @@ from edgepinn.vivado.configuration import (
     shipped_configuration,
 )
 from edgepinn.vivado.project import BOARD, Accelerator, write_project
-from edgepinn.writing import staging
+from edgepinn.writing import is_vacant, staging
 
 PROJECT = "project"
 _COMMAND = ["-mode", "batch", "-source", "build.tcl"]
@@ -24,7 +24,7 @@ _COMMAND = ["-mode", "batch", "-source", "build.tcl"]
 def configuration_of(folder: Path, name: str) -> Configuration:
     """The folder's own, or for a new folder the one that ships. A folder of anything else is refused."""
     shipped = shipped_configuration(name)
-    if not folder.exists() or not any(folder.iterdir()):
+    if is_vacant(folder):
         return shipped
     if not (folder / CONFIGURATION_FILE).exists() or (own := read_configuration(folder)).name != name:
         raise CompileError(
@@ -41,13 +41,13 @@ def prepare(
 ) -> None:
     """Put a new project in the folder. What was built in the old one is first moved up, and so kept."""
     name, project = configuration.name, folder / PROJECT
-    folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / CONFIGURATION_FILE).exists():
-        shutil.copyfile(OVERLAYS / name / CONFIGURATION_FILE, folder / CONFIGURATION_FILE)
     with staging(folder) as hidden:
+        if not (folder / CONFIGURATION_FILE).exists():
+            draft = shutil.copyfile(OVERLAYS / name / CONFIGURATION_FILE, hidden / CONFIGURATION_FILE)
+            draft.rename(folder / CONFIGURATION_FILE)
         new = hidden / PROJECT
         write_project(new, configuration, accelerator)
-        (new / BOARD / f"{name}.txt").write_text(contents, encoding="utf-8")
+        (new / BOARD / f"{name}.txt").write_text(contents, encoding="utf-8", errors="backslashreplace")
         if (project / BOARD / f"{name}.bit").exists():
             _publish(project / BOARD, folder, name)
         if project.exists():
