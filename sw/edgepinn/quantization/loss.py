@@ -5,7 +5,8 @@ error. That term is in the loss, so training avoids the cancellations that a tab
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -22,9 +23,24 @@ FREQUENCY_DECAY = 0.03
 ONWARD_GAIN = 2.0
 """About how much the later layers magnify noise in a middle layer's phase."""
 
+Pass = TypeVar("Pass")
+
 
 def points_for(network: FloatNetwork) -> int:
     return max(LEAST_POINTS, EQUATIONS_PER_PARAMETER * len(network.parameters) // network.shape[-1])
+
+
+def remembering_last(forward: Callable[[FloatNetwork], Pass]) -> Callable[[FloatNetwork], Pass]:
+    """The solver differentiates where it last took the residual, and the sines are most of the cost of both."""
+    last: dict[object, Pass] = {}
+
+    def remembered(network: FloatNetwork) -> Pass:
+        if (key := (network.shape, network.parameters.tobytes())) not in last:
+            last.clear()
+            last[key] = forward(network)
+        return last[key]
+
+    return remembered
 
 
 class Loss(ABC):

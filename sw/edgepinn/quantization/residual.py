@@ -18,7 +18,7 @@ import numpy as np
 from edgepinn.arrays import Floats
 from edgepinn.quantization.activations import Activation
 from edgepinn.quantization.collocation import Collocation, collocate, trace_orbits
-from edgepinn.quantization.loss import LEAST_POINTS, LEAST_TOLERANCE, Loss, points_for
+from edgepinn.quantization.loss import LEAST_POINTS, LEAST_TOLERANCE, Loss, points_for, remembering_last
 from edgepinn.quantization.network import FloatNetwork, affine
 from edgepinn.quantization.scaling import ScaledPlant
 
@@ -30,6 +30,8 @@ class Jet:
     value: Floats
     rate: Floats
     """s times the derivative of `value` by s."""
+    slope: Floats | None = None
+    """After an activation, the derivative of `value` by its phase."""
 
     @classmethod
     def of_inputs(cls, rows: Floats) -> "Jet":
@@ -42,7 +44,8 @@ class Jet:
 
     def through(self, activation: Activation) -> "Jet":
         value = activation(self.value)
-        return Jet(value, self.rate * activation.slope(self.value, value))
+        slope = activation.slope(self.value, value)
+        return Jet(value, self.rate * slope, slope)
 
 
 def jets(network: FloatNetwork, rows: Floats) -> list[Jet]:
@@ -62,6 +65,7 @@ class PhysicsResidual(Loss):
         self.collocation = collocation
         self.steps = (self.rows[:, -1:] + 1) / 2 * scaled.longest_step
         self.starting_rates = np.nan_to_num(scaled.rate(self.rows[:, :-1]), posinf=0.0, neginf=0.0)
+        self._forward = remembering_last(partial(jets, rows=self.rows))
 
     @property
     def equations(self) -> int:
@@ -70,7 +74,7 @@ class PhysicsResidual(Loss):
     def pointwise(self, network: FloatNetwork, values: Floats | None = None) -> Floats:
         """r at each row. `values` stands in for y where the network is quantized; its rate is still the
         smooth one, as a straight-through estimate."""
-        output = jets(network, self.rows)[-1]
+        output = self._forward(network)[-1]
         values = output.value if values is None else values
         rates = self.scaled.rate(self._ends(values))
         # A half-trained network may step to where the equation is undefined, and must be able to return.
@@ -82,7 +86,7 @@ class PhysicsResidual(Loss):
         return weighted[:, 0]
 
     def differentiate(self, network: FloatNetwork, blocks: Sequence[Floats]) -> None:
-        *entering, output = jets(network, self.rows)
+        *entering, output = self._forward(network)
         count, states = output.value.shape
         by_rate = np.tile(np.eye(states), (count, 1, 1))
         ends = self._ends(output.value)
@@ -94,10 +98,10 @@ class PhysicsResidual(Loss):
             factors[:, 0, :-1], factors[:, 0, -1], factors[:, 1, :-1] = jet.value, 1.0, jet.rate
             by_layer = np.stack([by_value, by_rate], axis=-1).reshape(count, -1, 2) @ factors
             self.collocation.weigh(by_layer.reshape(count, states, -1), blocks[depth])
-            if depth:
-                phase = entering[depth - 1].affine(network.layers[depth - 1])
-                slope = network.activation.slope(phase.value, jet.value)[:, None]
-                bend = phase.rate[:, None] * network.activation.bend(jet.value[:, None], slope)
+            if jet.slope is not None:
+                phase_rate = entering[depth - 1].rate @ network.layers[depth - 1][:, :-1].T
+                slope = jet.slope[:, None]
+                bend = phase_rate[:, None] * network.activation.bend(jet.value[:, None], slope)
                 by_value, by_rate = by_value @ weights, by_rate @ weights
                 by_value, by_rate = by_value * slope + by_rate * bend, by_rate * slope
 
