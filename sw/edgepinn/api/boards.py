@@ -17,9 +17,6 @@ from edgepinn.progress import Progress, silent
 from edgepinn.runtime import load_deployment
 from edgepinn.runtime.build import load_build
 from edgepinn.sensors.setup import check_surface, read_temperature
-from edgepinn.sim.board import World
-from edgepinn.sim.board.model import Model
-from edgepinn.sim.board.rtl import Rtl
 from edgepinn.writing import check_apart
 
 
@@ -31,14 +28,7 @@ def open_board(board: Place, run: Place | None = None) -> Board:
     """
     folder = None if run is None else Path(run)
     deployment = load_deployment(folder) if folder else None
-    if board == "sim":
-        opened = Model(World(), load_build(folder) if folder else None).board()
-    elif board == "rtl":
-        if not find_spec("cocotb"):
-            raise BoardError("the RTL is simulated on a workstation, with cocotb; here, use --board sim")
-        opened = Rtl(World(), folder).board()
-    else:
-        opened = _load_overlay(Path(board))
+    opened = _simulate(board, folder) if board in ("sim", "rtl") else _load_overlay(Path(board))
     try:
         if deployment or opened.has_accelerator:
             opened.accelerator.load(deployment or Path(board))
@@ -105,6 +95,18 @@ def infer_file_on_board(
     outputs, out_of_range = infer_on_board(board, run, rows.inputs, as_measured)
     write_rows(Path(out), rows, outputs, out_of_range)
     return out_of_range
+
+
+def _simulate(kind: Place, run: Path | None) -> Board:
+    from edgepinn.sim.board import World
+    from edgepinn.sim.board.model import Model
+    from edgepinn.sim.board.rtl import Rtl
+
+    if kind == "sim":
+        return Model(World(), load_build(run) if run else None).board()
+    if not find_spec("cocotb"):
+        raise BoardError("the RTL is simulated on a workstation, with cocotb; here, use --board sim")
+    return Rtl(World(), run).board()
 
 
 def _load_overlay(place: Path) -> Board:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from edgepinn import folder, runtime
-from edgepinn.api.arguments import Place, Value, place_of
+from edgepinn.api.arguments import Place, Value, check_backend, place_of
 from edgepinn.api.outputs import joined
 from edgepinn.arrays import Floats, Mask
 from edgepinn.data import read_points
@@ -37,10 +37,7 @@ def infer(
     The back end "rtl" simulates the hardware that `compile` built, and "board" uses an overlay's folder, or "sim".
     A parameter with no column keeps its fitted value. An operator also takes a frame, with a row for each point.
     """
-    if backend not in (choices := (*BACKENDS, "rtl", "board")):
-        raise RunError(f"there is no back end {backend!r}; choose one of {', '.join(choices)}")
-    if (backend == "board") != (board is not None):
-        raise RunError("--backend board and --board go together; give both, as in --board sim, or neither")
+    check_backend(backend, (*BACKENDS, "rtl", "board"), board)
     check_apart(out, inputs)
     place = place_of(run)
     if backend in ("float", "onnx") and folder.imported_from(place):

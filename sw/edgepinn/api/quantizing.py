@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from edgepinn import folder, quantization, runtime
 from edgepinn.api.arguments import Place, place_of
@@ -18,9 +18,6 @@ from edgepinn.quantization.operators.evolution import Evolution
 from edgepinn.run.fitted import Run
 from edgepinn.run.sensing import sensing_of
 from edgepinn.run.storage import load_run, write_run
-
-if TYPE_CHECKING:
-    pass
 
 
 def quantize(
