@@ -4,22 +4,22 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from edgepinn import folder, runtime
+from edgepinn import data, folder, runtime
 from edgepinn.api.arguments import Place
 from edgepinn.controlling.estimation import SENSING_FILE
 from edgepinn.controlling.goal_file import GOAL_FILE
 from edgepinn.controlling.tracking.cameras import SIGHT_FILE
-from edgepinn.data import write_table
 from edgepinn.errors import RunError
-from edgepinn.run import storage
-from edgepinn.run.fitted import Run
+from edgepinn.run import manifest
 from edgepinn.runtime.build import BUILD_FILE, RTL_FOLDER
 
 if TYPE_CHECKING:
     import pandas
 
+    from edgepinn.run.fitted import Run
+
 PAGE = "report.html"
-OWN_FILES = (PAGE, BUILD_FILE, GOAL_FILE, SENSING_FILE, SIGHT_FILE, *storage.FILES, *runtime.FILES)
+OWN_FILES = (PAGE, BUILD_FILE, GOAL_FILE, SENSING_FILE, SIGHT_FILE, *manifest.FILES, *runtime.FILES)
 DERIVED = (*runtime.FILES, SENSING_FILE, SIGHT_FILE, RTL_FOLDER)
 """What holds weights, and so goes with them. The build's description stays, so that a refit can keep to it."""
 
@@ -37,11 +37,11 @@ def joined(table: "pandas.DataFrame", columns: Mapping[str, Any], out: Place | N
     if out is not None:
         if Path(out).name in OWN_FILES and (Path(out).parent / folder.MANIFEST).exists():
             raise RunError(f"{out} is one of the run's own files; choose another --out, such as a .csv file")
-        write_table(joined, out)
+        data.write_table(joined, out)
     return joined
 
 
-def write_page(run: Run, place: Path) -> None:
+def write_page(run: "Run", place: Path) -> None:
     from edgepinn.report.page import render_report
 
     (place / PAGE).write_text(render_report(run), encoding="utf-8")

@@ -11,6 +11,7 @@ from edgepinn.compilation.resources import XC7Z020, Resources
 from edgepinn.controlling.goal import amount
 from edgepinn.errors import CompileError
 from edgepinn.progress import Progress, silent
+from edgepinn.run.manifest import unseal
 from edgepinn.runtime import load_deployment
 from edgepinn.runtime.build import RTL_FOLDER, load_build
 from edgepinn.vivado import building
@@ -87,15 +88,13 @@ def _origin(run: Path) -> Iterator[str]:
     if imported := folder.imported_from(run):
         yield f"  Model: {imported}, compiled in {run}"
         return
-    from edgepinn.run.storage import load_run
-
-    fitted = load_run(run)
-    yield f"  Model: {fitted.model.name}, from {run}"
-    data = ", ".join(record["label"] for record in fitted.report["records"])
-    yield f"  Data: {data}{' (simulated)' * fitted.report['simulated']}"
-    values = [f"{name} = {amount(found.value, found.unit, 5)}" for name, found in fitted.parameters.items()]
+    report = unseal(run)[1]
+    yield f"  Model: {report['model']}, from {run}"
+    data = ", ".join(record["label"] for record in report["records"])
+    yield f"  Data: {data}{' (simulated)' * report['simulated']}"
+    values = [f"{name} = {amount(p['value'], p['unit'], 5)}" for name, p in report["parameters"].items()]
     yield f"  Parameters: {', '.join(values) or 'none were fitted'}"
-    yield from (f"  warning: {warning}" for warning in fitted.warnings)
+    yield from (f"  warning: {warning}" for warning in report["warnings"])
 
 
 def _hardware(accelerator: Accelerator, clock_mhz: int) -> Iterator[str]:

@@ -2,7 +2,8 @@ from .fields.options import VideoOptions
 from .fields.reading import read_fields
 from .logs import read_measurements
 from .measurements import Cloud, ColumnReading, Image, Measurements, Record, Series, Stack
-from .points import Points, read_points, write_table
+from .points import Points, read_points
+from .saving import write_table
 from .sources import Source
 
 __all__ = [

@@ -1,8 +1,8 @@
-"""Newton text to a checked `Model`."""
+"""Newton text to a checked `Model`.
 
-from edgepinn.model.configuration import configure
-from edgepinn.model.definition import Model
-from edgepinn.model.loading import bundled_models, load_model, parse_model
-from edgepinn.model.summary import CheckSummary, check_file
+The names in __init__.pyi load on first use, so that reading a unit needs neither SymPy nor Lark.
+"""
 
-__all__ = ["CheckSummary", "Model", "bundled_models", "check_file", "configure", "load_model", "parse_model"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -9,7 +9,7 @@ biases, whose steps are finest, go last.
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.linalg
+import scipy  # Its parts load on first use, and the compiler wants only a constant here.
 
 from edgepinn.arrays import Floats, Mask
 from edgepinn.quantization.activations import Activation

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy  # Its parts load on first use, which most tables never come to.
 
 from edgepinn.arrays import Floats
 from edgepinn.errors import DataError
@@ -52,7 +52,7 @@ def _is_foreign(trunk: Trunk, points: Floats, frame: Mapping[str, Floats], state
     for (name, _), size in zip(trunk.fields, trunk.sizes, strict=True):
         if name in frame and (read := np.isfinite(frame[name])).sum() > len(states):
             left = (frame[name] - trunk.values(states, points, name))[read] / size
-            neighbours = KDTree(points[read]).query(points[read], k=2)[1][:, 1]
+            neighbours = scipy.spatial.KDTree(points[read]).query(points[read], k=2)[1][:, 1]
             if np.mean(left * left[neighbours]) > FOREIGN**2 + 4 * np.mean(left**2) / np.sqrt(len(left)):
                 return True
     return False
