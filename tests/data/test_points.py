@@ -68,12 +68,11 @@ def test_formulas_stay_text(tmp_path):
 
 
 def test_an_interrupted_write_leaves_the_earlier_file(save, tmp_path, monkeypatch):
-    def interrupt(self, stream, **options):
-        stream.write("half")
+    def interrupt(self):  # The header has been written by now.
         raise KeyboardInterrupt
 
     path = save("earlier")
-    monkeypatch.setattr(pd.DataFrame, "to_csv", interrupt)
+    monkeypatch.setattr(pd.DataFrame, "items", interrupt)
     with pytest.raises(KeyboardInterrupt):
         write_table(pd.DataFrame({"t": [1.0]}), path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]

@@ -15,15 +15,16 @@ from edgepinn.model.definition import Quantity
 from edgepinn.model.units import to_si
 from edgepinn.quantization.backends import BACKENDS, run_backend
 from edgepinn.quantization.operators.frames import forecast
-from edgepinn.run.fitted import Run
 from edgepinn.writing import check_apart
 
 if TYPE_CHECKING:
     import pandas
 
+    from edgepinn.run.fitted import Run
+
 
 def infer(
-    run: Run | Place,
+    run: "Run | Place",
     inputs: Any,
     out: Place | None = None,
     *,

@@ -156,7 +156,8 @@ def _logged(
     held: Mapping[str, float],
     record: int,
 ) -> feeds.Feed:
+    from edgepinn.run.manifest import model_of, unseal
     from edgepinn.run.replaying import log_feed, read_log
-    from edgepinn.run.storage import load_run
 
-    return log_feed(deployment, sensing, read_log(load_run(place).model, log, columns, rate, held), record)
+    model = model_of(unseal(place)[0], place)
+    return log_feed(deployment, sensing, read_log(model, log, columns, rate, held), record)

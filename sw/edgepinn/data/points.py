@@ -1,11 +1,8 @@
 """Point files: the rows that `predict` and `infer` add columns to."""
 
-import csv
-import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +16,6 @@ from edgepinn.data.table import Column, Table, excerpt
 from edgepinn.data.units import Scale, header_scale
 from edgepinn.errors import DataError
 from edgepinn.model.definition import Quantity
-from edgepinn.writing import as_text, table_stream
 
 # Leading zeros, a plus sign or more digits than a float holds mark an identifier.
 _IDENTIFIER = re.compile(r"\s*(0\d+|\+\d+|-?\d{16,})\s*")
@@ -45,22 +41,6 @@ def read_points(source: Source, wanted: Sequence[Quantity], optional: Sequence[Q
     frame = pd.DataFrame({i: _cells(table, c, c in names) for i, c in enumerate(table.columns)})
     frame.columns = pd.Index([column.title or names.get(column, "") for column in table.columns])
     return Points(frame, values)
-
-
-def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """A CSV file with every digit of float64. It appears whole or not at all."""
-    safe = table.set_axis(range(table.shape[1]), axis=1)
-    quoting = csv.QUOTE_MINIMAL
-    for index in safe.columns:
-        if safe[index].dtype.kind == "O":
-            safe[index] = safe[index].astype(object).map(lambda c: as_text(c) if isinstance(c, str) else c)
-            # The csv module quotes only the line end that it writes.
-            if any(isinstance(cell, str) and "\r" in cell for cell in safe[index]):
-                quoting = csv.QUOTE_NONNUMERIC
-    options: dict[str, Any] = {"index": False, "lineterminator": "\n", "quoting": quoting}
-    options["header"] = [as_text(str(name)) for name in table.columns]
-    with table_stream(Path(path)) as stream:
-        safe.to_csv(stream, **options)
 
 
 def _choose(table: Table, wanted: Sequence[Quantity], optional: Sequence[Quantity]) -> dict[Quantity, Column]:
