@@ -1,0 +1,148 @@
+"""A Dask cluster, started here or reached by its address, and jobs dealt out to it."""
+
+import logging
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import edgepinn
+from edgepinn.errors import SweepError
+from edgepinn.progress import Progress
+
+if TYPE_CHECKING:
+    from distributed import Client, Future
+
+LOOPBACK = "127.0.0.1"
+SETTINGS = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.large-graph-warning-threshold": "2GB",
+}
+DEATHS = 2
+"""A job has failed once so many workers died under it."""
+# In seconds: for a scheduler to answer, for a first worker or a result, and between looks at the workers.
+CONNECTING, PATIENCE, POLL = 10, 300, 0.2
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+
+
+@dataclass(frozen=True)
+class Job:
+    key: str
+    prepare: Callable[[], tuple[Any, ...]]
+    """Gives a function and its arguments, when the job's turn has come."""
+
+
+@contextmanager
+def local_cluster(workers: int) -> Iterator[str]:
+    """Yields its address. The workers import while the scheduler starts."""
+    command = [sys.executable, "-m", "edgepinn.sweeping.workers", str(workers)]
+    # From this folder the workers import the caller's edgepinn, and no file of the user's.
+    home, environment = Path(edgepinn.__file__).parents[1], os.environ | _ONE_THREAD
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        cwd=home,
+        env=environment,
+        text=True,
+        start_new_session=True,
+    ) as process:
+        import dask
+        from distributed import LocalCluster
+
+        # Dask always opens an HTTP port. This one has no pages.
+        scheduler = {"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
+        with (
+            dask.config.set(SETTINGS),
+            LocalCluster(
+                n_workers=0,
+                host=LOOPBACK,
+                dashboard_address=None,
+                scheduler_kwargs=scheduler,
+                silence_logs=logging.CRITICAL,
+            ) as cluster,
+        ):
+            assert process.stdin
+            assert process.stdout
+            if not process.stdout.readline():
+                raise SweepError("the local workers did not start; their error is above")
+            with process.stdin:
+                print(cluster.scheduler_address, file=process.stdin, flush=True)
+                yield cluster.scheduler_address
+
+
+def outcomes(address: str, queue: deque[Job], progress: Progress) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each job's key and result, or `cause` of failure, as it ends. The caller may add to the queue meanwhile."""
+    import dask
+    from distributed import Client
+
+    with dask.config.set(SETTINGS):
+        try:
+            client = Client(address, timeout=CONNECTING, set_as_default=False)
+        except (OSError, ValueError, ImportError) as failure:
+            raise SweepError(
+                f"no Dask scheduler answers at {address} ({failure}); give the address that `dask scheduler` "
+                "prints, or leave out --cluster"
+            ) from None
+        with client:
+            try:
+                yield from _dealt(client, queue, progress)
+            except (OSError, CancelledError) as failure:
+                raise SweepError(
+                    f"the cluster at {address} is lost ({failure}); what is done is kept, so run the sweep again"
+                ) from None
+
+
+def _dealt(client: "Client", queue: deque[Job], progress: Progress) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each worker is tied to one job at a time. Left to itself, Dask blames a death on waiting jobs too."""
+    from distributed import KilledWorker
+
+    running: dict[str, tuple[Job, Future]] = {}
+    deaths, ended, manned = Counter[str](), threading.Event(), time.monotonic()
+    while queue or running:
+        ended.clear()
+        if alive := client.nthreads():
+            manned = time.monotonic()
+        elif time.monotonic() - manned > PATIENCE:
+            raise TimeoutError(f"it has had no worker for {PATIENCE} s")
+        else:
+            progress("waiting for a worker")
+        for worker, (job, future) in list(running.items()):
+            if worker in alive and not future.done():
+                continue
+            del running[worker]
+            try:
+                outcome = future.result(PATIENCE) if worker in alive else None
+            except (KilledWorker, TimeoutError, CancelledError):
+                outcome = None
+            except Exception as failure:
+                outcome = {
+                    "cause": f"the cluster cannot run it ({failure!r}); install edgepinn on all its nodes"
+                }
+            future.cancel()
+            deaths[job.key] += outcome is None
+            if outcome is None and deaths[job.key] < DEATHS:
+                queue.append(job)
+            else:
+                yield (
+                    job.key,
+                    outcome or {"cause": f"its worker died {DEATHS} times: a crash, or too little memory"},
+                )
+        for worker in [worker for worker in alive if worker not in running][: len(queue)]:
+            job = queue.popleft()
+            running[worker] = job, client.submit(*job.prepare(), workers=[worker], pure=False)
+            running[worker][1].add_done_callback(lambda _: ended.set())
+        if queue or running:
+            ended.wait(POLL)

@@ -1,0 +1,57 @@
+"""Local Dask workers: `python -m edgepinn.sweeping.workers COUNT`, given the scheduler's address on its input.
+
+Dask's own nannies would run the caller's script again in each worker, and import everything once for each.
+This process imports once, forks the workers, and replaces any that dies. It ends when its input closes, so
+however the caller ends, nothing is left running.
+"""
+
+import asyncio
+import logging
+import multiprocessing.connection
+import os
+import sys
+import tempfile
+import time
+from typing import Any
+
+import dask
+from distributed import Worker
+
+from edgepinn.sweeping.cluster import LOOPBACK, SETTINGS
+from edgepinn.sweeping.jobs import warm_up
+
+_RESPITE = 0.1  # s, so that a worker that cannot start takes no whole core
+
+
+def main(count: int) -> None:
+    warm_up()
+    print("ready", flush=True)
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Nobody reads that pipe any more.
+    address, workers = sys.stdin.readline().strip(), list[Any]()
+    logging.disable()
+    with tempfile.TemporaryDirectory(prefix="edgepinn-") as tempfile.tempdir, dask.config.set(SETTINGS):
+        while address:
+            workers = [worker for worker in workers if worker.is_alive()]
+            while len(workers) < count:
+                workers.append(multiprocessing.get_context("fork").Process(target=_work, args=(address,)))
+                workers[-1].start()
+            if sys.stdin in multiprocessing.connection.wait(
+                [sys.stdin, *(each.sentinel for each in workers)]
+            ):
+                break
+            time.sleep(_RESPITE)
+        for worker in workers:
+            worker.kill()
+            worker.join()
+
+
+def _work(address: str) -> None:
+    async def serve() -> None:
+        async with Worker(address, host=LOOPBACK, nthreads=1, memory_limit=0) as worker:
+            await worker.finished()
+
+    asyncio.run(serve())
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))
