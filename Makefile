@@ -70,7 +70,7 @@ build/lock/bin/python $(PIP) freeze --all --exclude-editable --exclude pip >buil
 rm -rf build/lock
 endef
 
-.PHONY: help setup tools train-quant demo-control overlay demo-heat synth sim registers lint test test-host test-board lock clean
+.PHONY: help setup tools train-quant demo-control overlay demo-heat reproduce synth sim registers lint test test-host test-board lock clean
 .DELETE_ON_ERROR:
 
 help:
@@ -89,6 +89,8 @@ help:
 	@echo 'make demo-heat     five simulated cameras, through calibrate, fuse, fit and quantize, in runs/'
 	@echo 'make demo-control  identify a simulated motor pendulum, swing it up, and write RUN/control.html'
 	@echo '    CONTROL_ARGS=  options for `edgepinn control`, as in CONTROL_ARGS="--backend rtl"'
+	@echo 'make reproduce     the experiments of the dissertation, by its recipe and by ours; it resumes'
+	@echo '    REPRODUCE_ARGS=  as in "--seconds 300", the budget of each recipe'
 	@echo 'make test          lint, and run every test; in parts: lint, test-board, test-host (which holds sim)'
 	@echo 'make registers     write the RTL packages and the pages of the register maps'
 	@echo 'make bench-NAME    run benchmarks/NAME.py, as in bench-ode or bench-pde; writes build/bench/NAME.json'
@@ -197,6 +199,9 @@ demo-heat: $(SETUP)
 	    --out runs/demo-heat-field.nc
 	$(BIN)/edgepinn fit heat-plate runs/demo-heat-field.nc --out runs/demo-heat
 	$(BIN)/edgepinn quantize runs/demo-heat
+
+reproduce: $(SETUP)
+	$(BIN)/python -m benchmarks.reproduce $(REPRODUCE_ARGS)
 
 synth: tools
 	@set -e; $(last_run); $(BIN)/edgepinn compile --synthesize $(COMPILE_ARGS) -- "$$run"

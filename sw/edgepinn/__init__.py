@@ -17,6 +17,7 @@ from edgepinn.errors import (
     ModelError,
     QuantizeError,
     RunError,
+    SweepError,
     ToolError,
 )
 
@@ -27,10 +28,12 @@ if TYPE_CHECKING:
     from edgepinn.api.fitting import fit
     from edgepinn.api.inferring import infer
     from edgepinn.api.overlays import overlay
+    from edgepinn.api.planning import plan
     from edgepinn.api.predicting import predict
     from edgepinn.api.quantizing import quantize
     from edgepinn.api.recordings import convert, view
-    from edgepinn.api.thermal import calibrate, fuse, plan
+    from edgepinn.api.sweeping import sweep
+    from edgepinn.api.thermal import calibrate, fuse
     from edgepinn.api.tracking import track
     from edgepinn.model import check_file as check
     from edgepinn.model import load_model, parse_model
@@ -49,6 +52,7 @@ __all__ = [
     "QuantizeError",
     "Run",
     "RunError",
+    "SweepError",
     "ToolError",
     "calibrate",
     "check",
@@ -68,6 +72,7 @@ __all__ = [
     "quantize",
     "record",
     "selftest",
+    "sweep",
     "track",
     "view",
 ]
@@ -78,7 +83,9 @@ _HOMES = {
     "quantize": "api.quantizing:quantize",
     "infer": "api.inferring:infer",
     **{name: f"api.recordings:{name}" for name in ("convert", "view")},
-    **{name: f"api.thermal:{name}" for name in ("calibrate", "fuse", "plan")},
+    **{name: f"api.thermal:{name}" for name in ("calibrate", "fuse")},
+    "plan": "api.planning:plan",
+    "sweep": "api.sweeping:sweep",
     "compile": "api.compiling:compile",
     "control": "api.controlling:control",
     "track": "api.tracking:track",

@@ -13,6 +13,7 @@ from edgepinn.cli import (
     overlays,
     quantizing,
     recordings,
+    sweeping,
     thermal,
     tracking,
 )
@@ -29,6 +30,7 @@ app = typer.Typer(
 )
 for commands in (
     fitting,
+    sweeping,
     quantizing,
     compiling,
     overlays,
