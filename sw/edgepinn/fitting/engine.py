@@ -11,7 +11,7 @@ from edgepinn.fitting.diagnosis import findings_of, plain_findings
 from edgepinn.fitting.findings import Findings
 from edgepinn.fitting.laws.expansion import expanded
 from edgepinn.fitting.ode import Ode
-from edgepinn.fitting.outlook import outlook_of
+from edgepinn.fitting.outlook import FittedOutlook
 from edgepinn.fitting.plain import train_plain, without_physics
 from edgepinn.fitting.solution import Solution
 from edgepinn.fitting.task import Task, task_of
@@ -96,10 +96,11 @@ def _fit(training: Training, options: FitOptions) -> Fit:
 def _solution(training: Training, options: FitOptions) -> Solution:
     trial, task, sensitivity = training.trial, training.trial.task, training.sensitivity
     density = trial.variance * training.covariance.widening.max() * np.pi / (trial.weight * trial.sizes.pace)
+    outlook = FittedOutlook(sensitivity)
     return Solution(
         ode=task.ode,
         axis=trial.grid.axis,
-        weights=trial.weights,
+        weights=outlook.bridged(),
         unknowns=trial.unknowns,
         widths=trial.widths,
         drives=task.drives,
@@ -109,7 +110,7 @@ def _solution(training: Training, options: FitOptions) -> Solution:
         },
         worst_noise={c.name: _worst_noise(trial, i) for i, c in enumerate(task.channels) if not c.exact},
         disturbance=trial.equation_sizes * np.sqrt(density) * (trial.weight < STRICT),
-        outlook=outlook_of(sensitivity),
+        outlook=outlook,
         make_draws=lambda: sensitivity.draws(training.covariance, np.random.default_rng(options.seed)),
     )
 

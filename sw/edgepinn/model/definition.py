@@ -1,11 +1,21 @@
 """A checked model. All values are in SI, and all expressions are SymPy's, over real symbols."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
-
-import sympy
+from typing import TYPE_CHECKING
 
 from edgepinn.controlling.goal import Goal
+
+if TYPE_CHECKING:
+    import sympy
+
+
+def _real(name: str) -> sympy.Symbol:
+    import sympy  # Slow to import, and a table's columns need only the names and units here.
+
+    return sympy.Symbol(name, real=True)
 
 
 @dataclass(frozen=True)
@@ -17,7 +27,7 @@ class Quantity:
 
     @property
     def symbol(self) -> sympy.Symbol:
-        return sympy.Symbol(self.name, real=True)
+        return _real(self.name)
 
 
 @dataclass(frozen=True)
@@ -41,17 +51,17 @@ class Variable(Bounded):
     @property
     def end(self) -> sympy.Symbol:
         """Stands for the upper end of the domain, where the data sets it."""
-        return sympy.Symbol(f"end({self.name})", real=True)
+        return _real(f"end({self.name})")
 
     @property
     def normal(self) -> sympy.Symbol:
         """This component of the outward unit normal, in a condition on a boundary."""
-        return sympy.Symbol(f"normal({self.name})", real=True)
+        return _real(f"normal({self.name})")
 
     @property
     def start(self) -> sympy.Symbol:
         """Stands for the lower end of the domain, which may differ from record to record."""
-        return sympy.Symbol(f"start({self.name})", real=True)
+        return _real(f"start({self.name})")
 
 
 @dataclass(frozen=True)

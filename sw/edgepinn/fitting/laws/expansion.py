@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 import sympy
 
 from edgepinn.arrays import Floats
-from edgepinn.fitting.laws.neurons import Frame, Layer, Neuron
+from edgepinn.fitting.laws.neurons import Frame, Layer, Neuron, is_bias
 from edgepinn.model.definition import Law, Model, Unknown
 from edgepinn.model.laws import Call, call_of
 
 Doubt = tuple[tuple[Neuron, ...], Floats]
-"""The neurons that were chosen with any stretch of the record left out, and the departures of their weights."""
+"""The chosen neurons and some spare ones, and rows of their weights that the data would allow to be added."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def _weights(law: Law, layer: Layer) -> list[Weight]:
     for number, neuron in enumerate(layer.neurons):
         divisors = [f"/({q.unit})" for q, name in zip(law.arguments, neuron, strict=True) if name == "z"]
         unit = f"({law.unit}){divisors[0]}" if divisors else law.unit
-        is_factor = law.positive and set(neuron) == {"1"}
+        is_factor = law.positive and is_bias(neuron)
         weight = Weight(f"{law.name}.{number}", unit)
         weights.append(replace(weight, lower=0.0, positive=True) if is_factor else weight)
     return weights

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from edgepinn.arrays import NORMAL_95, Floats
 from edgepinn.errors import DataError
 from edgepinn.fitting.laws.expansion import Expanded
-from edgepinn.fitting.laws.neurons import Layer
+from edgepinn.fitting.laws.neurons import Layer, is_bias
 from edgepinn.fitting.response import root_of
 from edgepinn.model.definition import Law, Model
 
@@ -83,7 +83,7 @@ def law_fits(model: Model, values: Floats, covariance: Floats, slopes: Floats) -
     fits, first = {}, len(values) - model.weights
     for law, layer, (rivals, departures) in zip(model.laws, model.layers, model.doubts, strict=True):
         own = slice(first, first := first + len(layer.neurons))
-        factors = np.array([law.positive and set(neuron) == {"1"} for neuron in layer.neurons], dtype=bool)
+        factors = np.array([law.positive and is_bias(neuron) for neuron in layer.neurons], dtype=bool)
         places = [rivals.index(neuron) for neuron in layer.neurons]
         weights, spread = np.zeros(len(rivals)), np.zeros((len(places), len(rivals)))
         weights[places] = np.log(values[own], where=factors, out=values[own].copy())

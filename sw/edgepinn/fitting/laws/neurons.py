@@ -39,6 +39,7 @@ class Activation:
 
 @cache
 def activations() -> dict[str, Activation]:
+    """By name. All but the first are zero at the origin."""
     held = Z - ramp(Z - REACH) + ramp(-Z - REACH)
     table = {"1": Activation(sympy.S.One, False, 0), "z": Activation(Z, True, 1)}
     for power in range(2, 6):
@@ -52,10 +53,13 @@ def activations() -> dict[str, Activation]:
     for slope, cost in ((3, 5), (7, 6)):
         for shift in range(1, slope + 1):
             rising, falling = sympy.tanh(slope * Z + shift), sympy.tanh(slope * Z - shift)
-            name = f"(tanh({slope}*z + {shift}) {{}} tanh({slope}*z - {shift}))"
-            table[name.format("+")] = Activation(rising + falling, True, cost)
-            table[name.format("-")] = Activation(rising - falling, False, cost)
+            table[f"steps({slope}, {shift})"] = Activation(rising + falling, True, cost)
+            table[f"bump({slope}, {shift})"] = Activation(rising - falling - 2 * np.tanh(shift), False, cost)
     return table
+
+
+def is_bias(neuron: Neuron) -> bool:
+    return set(neuron) == {"1"}
 
 
 def cost_of(neuron: Neuron) -> int:
@@ -115,6 +119,10 @@ class Layer:
             )
             for neuron in self.neurons
         ]
+
+    def across(self) -> Floats:
+        """(points, neurons): the outputs as all arguments go from their lower ends to their upper ones."""
+        return self.outputs([np.linspace(f.lower, f.upper, 9) for f in self.frames], [0] * len(self.frames))
 
     def outputs(self, arguments: Sequence[Floats], orders: Sequence[int]) -> Floats:
         """One partial derivative of each neuron: (..., neurons)."""

@@ -1,108 +1,125 @@
-"""Which neurons the data supports.
+"""Which neurons the data supports, and how much the others leave in doubt.
 
-Each neuron has a price, and a search adds, drops and swaps neurons while that lowers the squared residual
-plus their prices. The prices fall step by step, so the network grows. The whole search is repeated with each
-stretch of the record left out, and the network stops growing where it no longer predicts those stretches
-clearly better. A real record's errors are far from white, so the likelihood alone would never stop it.
+A neuron's price doubles with each step of its cost, and it is kept if it lowers the squared residual by more.
+The prices fall step by step, so the network grows. They stop at the dispersion: what a useless neuron gains
+by chance. That is the noise's variance only if the errors are white. A real record's are not, so it is
+measured by how much the stretches of the record disagree on the weights.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import scipy.linalg
 
 from edgepinn.arrays import Floats, Ints
 from edgepinn.fitting.laws.neurons import cost_of
 from edgepinn.fitting.laws.probing import Regression
-from edgepinn.fitting.response import invert
+from edgepinn.fitting.laws.search import best_subset
+from edgepinn.fitting.response import invert, root_of
+from edgepinn.model.definition import Law
 
-BASE_PRICE = 3
-"""Added to a neuron's cost. The least price of a plain slope is then four times the noise's variance."""
-CHEAPENING = 2.0
-GROWTH = 2.0
-SLACK = 0.0
 MOST_NEURONS = 16
 """For each law."""
-MOST_STEPS = 45
+MOST_HALVINGS = 45
+SCEPTICISM = 2.0
+"""The least unit of price, over the dispersion."""
+BIAS_PRICE = 1e-6
 NOVELTY = 1e-9
 """The least share of a neuron's squared column that the others must leave unexplained."""
-CLEARLY = 1.0
-"""In standard errors."""
+SPARE_NEURONS = 24
+SPARE_WEIGHT = 0.3
+"""What a neuron that was not chosen may weigh, as a share of the law's size, over the root of its price."""
 
 
 @dataclass(frozen=True)
 class Choice:
-    weights: Floats
-    """Of every candidate: zero for those that are not chosen."""
-    steps: Floats
-    """Of the free physical unknowns, coded."""
-    departures: Floats
-    """(folds, candidates). Their sum of squares is the jackknife's variance, the choice of neurons included."""
+    regression: Regression
+    chosen: Ints
+    """Among the candidates of all laws."""
+
+    @cached_property
+    def _columns(self) -> Ints:
+        return np.r_[np.arange(self.regression.physical), self.regression.physical + self.chosen]
+
+    @cached_property
+    def _inverse(self) -> Floats:
+        used = self._columns
+        return invert(self.regression.whole[np.ix_(used, used)], np.zeros(len(used), dtype=bool))
+
+    @cached_property
+    def _follow(self) -> Floats:
+        """Column j: a unit of column j, with the physical unknowns and the chosen weights making up for it."""
+        follow = np.eye(len(self.regression.whole))
+        follow[self._columns] -= self._inverse @ self.regression.whole[self._columns]
+        return follow
+
+    @property
+    def steps(self) -> Floats:
+        """Of the free physical unknowns, coded."""
+        return self._follow[: self.regression.physical, -1]
+
+    @property
+    def weights(self) -> list[Floats]:
+        """Of each law's candidates: zero for those that are not chosen."""
+        return self.regression.by_law(self._follow[self.regression.physical : -1, -1])
+
+    @cached_property
+    def noise(self) -> float:
+        solution = self._follow[:, -1]
+        return float(solution @ self.regression.whole @ solution) / self.regression.freedoms
+
+    @cached_property
+    def dispersion(self) -> float:
+        scores = (self.regression.products @ self._follow[:, -1])[:, self._columns]
+        return max(float(((scores @ self._inverse) * scores).sum()) / max(scores.shape[1], 1), self.noise / 2)
+
+    def departures(self, laws: Sequence[Law]) -> list[Floats]:
+        """Rows of each law's weights that the data allows as well: the posterior of the cheapest spare neurons."""
+        regression, allowed = self.regression, []
+        for law, layer, weights in zip(laws, regression.layers, self.weights, strict=True):
+            size = 1.0 if law.positive else np.abs(layer.across() @ weights).max()
+            allowed.append(SPARE_WEIGHT * size * (weights == 0) * (np.arange(len(weights)) < SPARE_NEURONS))
+        prior = np.hstack(allowed) / np.sqrt(np.maximum(_prices(regression), 1.0))
+        spare, variance = np.flatnonzero(prior), max(self.dispersion, self.noise, 1e-300)
+        moves = self._follow[:, regression.physical + spare] * prior[spare]
+        pulls = moves.T @ regression.whole / variance
+        covariance = scipy.linalg.pinvh(pulls @ moves + np.eye(len(spare)))
+        rows = moves @ np.column_stack([root_of(covariance), covariance @ pulls @ self._follow[:, -1]])
+        return regression.by_law(rows[regression.physical : -1].T)
 
 
-class _Search:
-    """On one set of rows, given as their products."""
-
-    def __init__(self, products: Floats, physical: int) -> None:
-        own, rest = slice(physical), slice(physical, None)
-        self._follow = -invert(products[own, own], np.zeros(physical, dtype=bool)) @ products[own, rest]
-        self._products = products[rest, rest] + products[rest, own] @ self._follow
-        self._least = NOVELTY * np.diag(products)[physical:-1]
-        self.chosen: Ints = np.empty(0, dtype=np.int64)
-        self.solution = self._solved(np.empty(0))
-
-    def _solved(self, weights: Floats) -> Floats:
-        """The physical steps, every candidate's weight, and a one for the target."""
-        solution = np.r_[np.zeros(len(self._least)), 1.0]
-        solution[self.chosen] = weights
-        return np.r_[self._follow @ solution, solution]
-
-    def settle(self, prices: Floats) -> Floats:
-        for _ in range(4 * MOST_NEURONS):
-            rows = self._products[self.chosen]
-            inverse = np.linalg.inv(rows[:, self.chosen])
-            shares = inverse @ rows
-            weights, shares, pivots = -shares[:, -1], shares[:, :-1], np.diag(inverse)[:, None]
-            self.solution = self._solved(weights)
-            # What each candidate adds to the chosen ones: in row i to all but the ith, and in the last to all.
-            novel = np.diag(self._products)[:-1] - (rows[:, :-1] * shares).sum(axis=0)
-            score = self._products[-1, :-1] + weights @ rows[:, :-1]
-            novel = np.vstack([novel + shares**2 / pivots, novel])
-            score = np.vstack([score - shares * weights[:, None] / pivots, score])
-            adding = np.where(novel > self._least, score**2 / np.maximum(novel, 1e-300) - prices, -np.inf)
-            adding[:, self.chosen] = -np.inf
-            dropping = np.r_[prices[self.chosen] - weights**2 / pivots[:, 0], 0.0]
-            gains = dropping[:, None] + np.column_stack([adding, np.zeros(len(adding))])
-            out, new = np.unravel_index(gains.argmax(), gains.shape)
-            if not gains[out, new] > 1e-3 * prices.min():
-                break
-            kept = self.chosen[np.arange(len(self.chosen)) != out]
-            self.chosen = kept if new == len(prices) else np.append(kept, new)
-        return self.solution
-
-
-def choose(regression: Regression) -> Choice:
-    costs = GROWTH ** np.array([cost_of(neuron) for layer in regression.layers for neuron in layer.neurons])
-    folds, whole = regression.products, regression.products.sum(axis=0)
-    physical = len(whole) - len(costs) - 1
-    searches = [_Search(products, physical) for products in (whole, *(whole - folds))]
-    price, path = whole[-1, -1] / costs.min() / 4, []
-    for _ in range(MOST_STEPS):
-        price /= CHEAPENING
-        path.append([search.settle(price * costs) for search in searches])
-        noise = path[-1][0] @ whole @ path[-1][0] / regression.freedoms
-        if price < CHEAPENING * noise or len(searches[0].chosen) >= MOST_NEURONS * len(regression.layers):
-            break
-    solutions = np.array(path)
-    held_out = solutions[:, 1:].swapaxes(0, 1)
-    losses = ((held_out @ folds) * held_out).sum(axis=2).T
-    excess = losses - losses[losses.sum(axis=1).argmin()]
-    enough = excess.mean(axis=1) <= CLEARLY * excess.std(axis=1) / np.sqrt(len(folds)) + SLACK * max(
-        losses.sum(axis=1).min() - noise * regression.freedoms, 0
-    ) / len(folds)
-    best, *others = solutions[enough.argmax()]
-    departures = np.array(others)[:, physical:-1]
-    return Choice(
-        best[physical:-1],
-        best[:physical],
-        (departures - departures.mean(axis=0)) * np.sqrt(1 - 1 / len(folds)),
+def choose(regression: Regression, laws: Sequence[Law]) -> Choice:
+    """An odd law may jump at zero only the way that it goes, so that dry friction never drives."""
+    choice = _grown(regression, prices := _prices(regression))
+    barred = []
+    for law, layer, weights in zip(laws, regression.layers, choice.weights, strict=True):
+        jumps = np.array(["sign(z)" in neuron for neuron in layer.neurons], dtype=bool)
+        barred.append(law.odd & jumps & (weights * (layer.across()[-1] @ weights) < 0))
+    return (
+        _grown(regression, np.where(np.hstack(barred), np.inf, prices)) if np.hstack(barred).any() else choice
     )
+
+
+def _prices(regression: Regression) -> Floats:
+    costs = np.array([cost_of(neuron) for layer in regression.layers for neuron in layer.neurons])
+    return np.where(costs, 2.0**costs, BIAS_PRICE)
+
+
+def _grown(regression: Regression, prices: Floats) -> Choice:
+    whole, own = regression.whole, slice(regression.physical)
+    explained = (
+        whole[:, own] @ invert(whole[own, own], np.zeros(regression.physical, dtype=bool)) @ whole[own]
+    )
+    products = (whole - explained)[regression.physical :, regression.physical :]
+    least = NOVELTY * np.diag(whole)[regression.physical : -1]
+    best = choice = Choice(regression, np.empty(0, dtype=np.int64))
+    for unit in products[-1, -1] / 2.0 ** np.arange(1, MOST_HALVINGS):
+        chosen = best_subset(products, least, unit * prices, choice.chosen)
+        choice = choice if np.array_equal(chosen, choice.chosen) else Choice(regression, chosen)
+        if unit < choice.noise or len(chosen) > MOST_NEURONS * len(regression.layers):
+            break
+        if unit >= SCEPTICISM * choice.dispersion or not len(best.chosen):
+            best = choice
+    return best
