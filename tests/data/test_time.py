@@ -127,3 +127,19 @@ def test_uneven_and_exact_stamps_stay(swing, seed):
     missed = np.delete(np.arange(200), rng.choice(200, seed % 20)) / 100
     for times in (jittered, picked, missed):
         assert np.array_equal(swing({"t": times, "phi": np.cos(times)}).times, times)
+
+
+@pytest.mark.parametrize(("row", "stamp"), [(0, -1.7e9), (0, 50), (30, 60), (60, -1e3), (99, 1e6), (99, -9)])
+def test_a_lone_time_far_from_the_log_is_left_out(read, row, stamp):
+    times = T.copy()
+    times[row] = stamp
+    data = read({"t (s)": times, "phi": WAVE})
+    (record,) = data.records
+    assert record.readings["phi"].times == pytest.approx(np.delete(T, row))
+    assert data.notes == (f"data, row {row + 1}: left out 1 row with a time far from all others.",)
+
+
+@pytest.mark.parametrize("times", [np.r_[T[:-1], 900], np.geomspace(1e-6, 1e6, 20)])
+def test_a_late_reading_and_growing_steps_are_kept_in_any_order(swing, times):
+    for order in (np.arange(len(times)), np.random.default_rng(0).permutation(len(times))):
+        assert len(swing({"t (s)": times[order], "phi": WAVE[order]}).times) == len(times)

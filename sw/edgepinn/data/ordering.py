@@ -5,16 +5,23 @@ import itertools
 import numpy as np
 
 from edgepinn.arrays import Floats, Ints
-from edgepinn.data.table import Table
+from edgepinn.data.table import Table, count
 from edgepinn.errors import DataError
 
 _WINDOW = 3
 _MOST_RECORDS = 1000
+_ROWS_A_STRAY = 20
+_FAR = 1000  # in spans of the log; a last reading may well be taken the next day
 
 
 def order_rows(table: Table, times: Floats, columns: list[Floats], notes: list[str]) -> list[Ints]:
     """For each record, the rows that have a time, in order."""
     rows = np.flatnonzero(np.isfinite(times))
+    if len(strays := _strays(times[rows])):
+        notes.append(
+            f"{table.place(rows[strays[0]])}: left out {count(len(strays), 'row')} with a time far from all others."
+        )
+        rows = np.delete(rows, strays)
     steps = np.diff(times[rows])
     falls = np.count_nonzero(steps < 0)
     if not falls:
@@ -34,6 +41,20 @@ def order_rows(table: Table, times: Floats, columns: list[Floats], notes: list[s
             f"{len(starts) + 1} records."
         )
     return [_sorted(table, piece, times, columns, notes) for piece in np.split(rows, starts)]
+
+
+def _strays(times: Floats) -> Ints:
+    """Lone stamps outside the log, as a lost decimal point or a clock that is not yet set gives them."""
+    if len(times) < _ROWS_A_STRAY:
+        return np.empty(0, np.int64)
+    falls = np.flatnonzero(times[1:] < times[:-1])
+    misplaced = np.union1d(falls, falls + 1) if len(falls) * _ROWS_A_STRAY <= len(times) else falls[:0]
+    inner = misplaced[(misplaced > 0) & (misplaced < len(times) - 1)]
+    suspects = np.r_[0, inner[times[inner + 1] >= times[inner - 1]], len(times) - 1]
+    rest = np.delete(times, suspects)
+    low, high = rest.min(), rest.max()
+    beyond = np.maximum(low - times[suspects], times[suspects] - high)
+    return suspects[(high > low) & (beyond > (high - low) * np.where(np.isin(suspects, misplaced), 1, _FAR))]
 
 
 def _restarts(times: Floats, columns: list[Floats]) -> list[int]:

@@ -37,7 +37,7 @@ def read_series(
         raise DataError(
             f"{label}: its rows have no times that differ. Choose another column, or give --rate HZ."
         )
-    if lost := len(clock.numbers) - len(rows):
+    if lost := int(np.count_nonzero(~np.isfinite(clock.numbers))):
         found.notes.append(f"{label}: left out {count(lost, 'row')} without a time.")
     times, columns = repair_stamps(
         clock.numbers[rows], [c.numbers[rows] for c in channels], label, found.notes
