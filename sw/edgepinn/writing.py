@@ -49,7 +49,7 @@ def check_output(path: Path, kind: Kind) -> None:
             raise DataError(f"{path} exists, and is no {kind.name}. Give --out another name, or remove it.")
         if path.exists() and not os.access(path, os.W_OK):
             raise OSError("it is read-only")
-        folder = next(each for each in path.resolve().parents if each.exists())
+        folder = next(each for each in _real(path).parents if each.exists())
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise OSError(f"{folder.name} is no folder that may be written to")
 
@@ -118,7 +118,7 @@ def sync(entry: Path) -> None:
 def replacing(path: Path, kind: Kind) -> Iterator[Path]:
     """Yields where to write the draft of a file. A link stays, and its target is replaced."""
     check_output(path, kind)
-    target = path.resolve()
+    target = _real(path)
     with _reported(path), staging(target.parent) as hidden:
         yield (draft := hidden / path.name)
         sync(draft)
@@ -142,7 +142,7 @@ def table_stream(path: Path) -> Iterator[TextIO]:
 @contextmanager
 def filling(path: Path) -> Iterator[Path]:
     """Yields where to write the files of a new or empty folder."""
-    target = path.resolve()
+    target = _real(path)
     with _reported(path):
         if not is_vacant(target):
             raise DataError(f"{path} exists, and nothing is overwritten; give a new or empty folder as --out")
@@ -156,6 +156,11 @@ def filling(path: Path) -> Iterator[Path]:
                     file.rename(target / file.name)
             else:
                 draft.rename(target)
+
+
+def _real(path: Path) -> Path:
+    """`Path.resolve` raises a RuntimeError for a loop of links."""
+    return Path(os.path.realpath(path))
 
 
 @contextmanager

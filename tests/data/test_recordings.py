@@ -60,6 +60,8 @@ def test_what_a_recording_leaves_open_is_asked(recording, tmp_path):
         edgepinn.fit("pendulum", write(tmp_path / "cameras.mcap", *capture(1, swing=None)))
     with pytest.raises(DataError, match="without cameras"):
         video(write(tmp_path / "imu.mcap", *capture(1, cameras=0)))
+    with pytest.raises(DataError, match="one image"):
+        video(write(tmp_path / "short.mcap", *capture(0.25, cameras=1)))
     (tmp_path / "text.mcap").write_text("t,phi\n0,1\n")
     with pytest.raises(DataError, match="no MCAP file"):
         edgepinn.fit("pendulum", tmp_path / "text.mcap")

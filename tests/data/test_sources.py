@@ -1,4 +1,6 @@
 import datetime
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -88,3 +90,11 @@ def test_bad_sources(read, tmp_path):
     ]:
         with pytest.raises(DataError, match=message):
             read(source)
+
+
+def test_an_endless_pipe_is_refused(read, monkeypatch):
+    monkeypatch.setattr(table, "MAX_BYTES", 2**21)
+    with subprocess.Popen(["yes", "1,2"], stdout=subprocess.PIPE) as endless:
+        with pytest.raises(DataError, match="limit of 2,097,152 bytes"):
+            read(Path(f"/dev/fd/{endless.stdout.fileno()}"))
+        endless.kill()

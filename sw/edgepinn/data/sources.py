@@ -1,7 +1,6 @@
 """Any source to a `Table`."""
 
 import os
-import shutil
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -55,7 +54,9 @@ def _read_file(path: Path, label: str, verbatim: bool) -> Table:
     if path.is_fifo():  # Text is read twice, and a pipe cannot be.
         with tempfile.TemporaryDirectory() as folder, path.open("rb") as pipe:
             with (copy := Path(folder, path.name)).open("wb") as stream:
-                shutil.copyfileobj(pipe, stream)
+                while block := pipe.read(2**20):
+                    check_size(label, size=stream.tell() + len(block))
+                    stream.write(block)
             return _read_file(copy, label, verbatim)
     if suffix in (".xlsx", ".xlsm"):
         return archives.read_workbook(path, label, verbatim)

@@ -43,5 +43,7 @@ def open_camera(
         ((index, video),) = videos.items()
         notes = (f"Camera {index}, at an emissivity of {imagers[index].emissivity:g}.", *recording.warnings)
         container = open_numpy(video, label)
+        if "t" not in container.arrays:
+            raise DataError(f"{label}: it holds one image, and a fit needs several. Record for longer.")
         arrays = {**container.arrays, "t": replace(container.arrays["t"], unit="s")}
         yield replace(container, arrays=arrays, notes=tuple(f"{label}: {note}" for note in notes))
