@@ -3,6 +3,8 @@ MODEL ?= pendulum
 OVERLAY ?= accelerator
 
 # Recipes read these from the environment, where spaces and quotes in a path survive.
+# `value` keeps make from expanding a $ in one.
+$(foreach name,MODEL DATA RUN OVERLAY,$(eval override $(name) := $$(value $(name))))
 export MODEL DATA RUN OVERLAY
 
 BIN := .venv/bin
@@ -162,6 +164,8 @@ train-quant: $(SETUP)
 	    set -- "$(SIMULATED_BLOCK)"; \
 	    $(BIN)/python examples/simulated_block.py "$$1"; \
 	elif [ -e "$$DATA" ]; then set -- "$$DATA"; \
+	elif printf '%s' "$$DATA" | tr '\n' ';' | grep -q '[$$`;&|<>]'; then \
+	    printf 'error: there is no file %s, and a list may not hold any of $$`;&|<>\n' "$$DATA" >&2; exit 1; \
 	else eval "set -- $$DATA"; fi; \
 	$(BIN)/edgepinn fit "$$MODEL" "$$@" --out "$$run" $(FIT_ARGS); \
 	$(BIN)/edgepinn quantize "$$run" $(QUANT_ARGS); \
