@@ -21,8 +21,9 @@ ROOM, GAIN, TAU, NOISE = 293.15, 6.0, 40.0, 0.05
 
 
 class Heater:
-    def __init__(self, sensor=lambda time, kelvin: kelvin):
+    def __init__(self, sensor=lambda time, kelvin: kelvin, gain=GAIN, room=ROOM):
         self.time, self.kelvin, self.powers = 0.0, ROOM, []
+        self.gain, self.room = gain, room
         self.sensor, self.random = sensor, np.random.default_rng(0)
 
     def write(self, commands):
@@ -32,7 +33,7 @@ class Heater:
         return self.time, {"T": self.sensor(self.time, self.random.normal(self.kelvin, NOISE))}
 
     def advance(self, step):
-        settled = ROOM + GAIN * self.powers[-1]
+        settled = self.room + self.gain * self.powers[-1]
         self.time, self.kelvin = self.time + step, settled + (self.kelvin - settled) * math.exp(-step / TAU)
 
     def truth(self, probes):
@@ -50,6 +51,13 @@ def test_it_settles_within_four_time_constants():
     assert outcome.reached
     assert outcome.settled < 4 * TAU
     assert plant.kelvin == pytest.approx(323.15, abs=0.3)
+
+
+@pytest.mark.parametrize("unlike", [{"room": ROOM + 9}, {"gain": 0.8 * GAIN}])
+def test_a_plant_unlike_the_model_settles_with_no_offset(unlike):
+    outcome = driven(Heater(**unlike), 120, rollouts=100)
+    assert outcome.reached
+    assert abs(outcome.errors[-20:].mean()) < 0.2
 
 
 def test_noise_at_the_end_of_the_range_does_not_stop_it():

@@ -125,6 +125,12 @@ def test_it_swings_up_from_rest_and_holds(length, goal, steps):
     assert plant.torques[-1] == 0
 
 
+def test_it_holds_against_a_constant_load():
+    plant = Pendulum()
+    plant.write = lambda commands: plant.torques.append(commands["torque"] - 0.04)
+    assert loop.drive(controller(GOAL, 400), plant, 100).reached
+
+
 def test_plans_start_from_where_the_command_in_flight_leads():
     starts, plant = [], Pendulum(speed=5.0)
     spy = controller(plan=lambda state, *rest: starts.append(state) or constant(0.1)(state, *rest))
@@ -143,7 +149,9 @@ def test_the_cost_is_the_goals():
     outcome = loop.drive(controller(plan=constant(0.1)), Pendulum(), 5)
     phi, speed = outcome.truths.T
     each = ((math.pi - abs(phi)) / math.radians(5)) ** 2 + 4 * speed**2
-    assert outcome.cost == pytest.approx(0.05 * (each.sum() + 4 * 0.1 * (0.07 / 0.13) ** 2))
+    efforts = 0.1 * ((outcome.commands - SAFE) / 0.13) ** 2
+    assert efforts.sum() > 0.1
+    assert outcome.cost == pytest.approx(0.05 * (each.sum() + efforts.sum()))
 
 
 @pytest.mark.parametrize(("planned", "given"), [(9.0, 0.15), (-9.0, -0.1)])

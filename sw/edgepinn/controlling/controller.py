@@ -26,10 +26,11 @@ class Controller:
         self.name, self.step = self._deployment.name, planner.problem.dt
         self.readout = Readout.of(self._deployment, goal.watched)
         self._sensors, channels = _sensors(goal, sensing, self._deployment)
-        self._estimator = Estimator(self._deployment, sensing, channels, dithered=False)
+        self._estimator = Estimator(self._deployment, sensing, channels, dithered=False, commanded=True)
         self._lower, self._upper, self.safe = np.array([(c.lower, c.upper, c.safe) for c in goal.commands]).T
         self._range = np.array([(port.lower, port.upper) for port in self._deployment.states]).T
         self._plan = np.tile(self.safe, (planner.problem.horizon, 1))
+        self._command = self.safe
         self.doubt: str | None = None
         """How the readings last disagreed with the model."""
 
@@ -39,7 +40,7 @@ class Controller:
 
     def decide(self, tick: float, now: float, sample: Any) -> tuple[Floats, Floats]:
         """The command for the next tick, and the estimate of `goal.watched` now."""
-        self._estimator.hold(tick, self._plan[0])
+        self._estimator.hold(tick, self._command)
         self._estimator.observe(*self._checked(sample, now))
         present, coming = self._estimator.estimate(now), self._estimator.estimate(tick + self.step)
         if cause := present.beyond_range or coming.beyond_range:
@@ -54,7 +55,10 @@ class Controller:
         if not np.isfinite(commands).all():
             raise ControlError("the plan holds a command that is not a number")
         self._plan = np.clip(commands, self._lower, self._upper)
-        return self._plan[0], estimate
+        # This is the integral action: the plans are for the model, and the estimator knows how the plant differs.
+        needed = self._estimator.process.commands_for(coming.belief.mean, commands[0])
+        self._command = np.clip(needed, self._lower, self._upper)
+        return self._command, estimate
 
     def _checked(self, sample: Any, now: float) -> tuple[float, Floats]:
         names = self._sensors

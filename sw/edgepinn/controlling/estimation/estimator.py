@@ -59,6 +59,7 @@ class Estimator:
     """`evaluate` is any back end of the predictor. The inputs named in `unknown` are estimated too.
 
     `dithered` spends more rows on each sample, so that the alarm holds in motions far smaller than the range.
+    Inputs that are `commanded` each get a load, which is estimated.
     """
 
     def __init__(
@@ -69,13 +70,14 @@ class Estimator:
         evaluate: Evaluation | None = None,
         unknown: Collection[str] = (),
         dithered: bool = True,
+        commanded: bool = False,
     ) -> None:
         if not len(deployment.states) == len(sensing.disturbance) == channels.matrix.shape[1]:
             raise DataError(f"the sensors are not those of {deployment.name}'s predictor; quantize it again")
         estimated = np.array([port.name in unknown for port in deployment.controls], dtype=np.bool_)
         evaluate = evaluate or deployment.evaluate
-        self._process = Process(deployment, sensing, channels, estimated, evaluate, dithered)
-        self.filter = Filter(self._process, sensing, channels)
+        self.process = Process(deployment, sensing, channels, estimated, evaluate, dithered, commanded)
+        self.filter = Filter(self.process, sensing, channels)
         self._idle = np.array([np.clip(0.0, port.lower, port.upper) for port in deployment.controls])
         self._events: list[_Event] = []
         self._beliefs: list[Belief] = []
@@ -105,12 +107,12 @@ class Estimator:
         count = self._count_until(time)
         if self._forgotten and time < self._forgotten.time:
             raise DataError(f"the estimator no longer remembers {time:g} s; ask for a later time")
-        belief, states = self.filter.predict(self._after(count, time), time), self._process.states
+        belief, states = self.filter.predict(self._after(count, time), time), self.process.states
         return Estimate(
             time,
             belief.mean[states],
             belief.covariances[0, states, states],
-            self._process.inputs(belief.mean, belief.controls),
+            self.process.inputs(belief.mean, belief.controls),
             disagreement(self.filter, belief),
             beyond_range(self.filter, belief),
             belief,
@@ -118,7 +120,7 @@ class Estimator:
 
     def forecast(self, starts: Sequence[Estimate], ahead: float) -> Forecast:
         """`ahead` seconds on from each start, with its inputs held. All take each step in one exchange."""
-        process, channels = self._process, self.filter.channels
+        process, channels = self.process, self.filter.channels
         check_ahead(process.deployment, ahead)
         beliefs = [(start.belief.mean, start.belief.covariances, start.belief.controls) for start in starts]
         means, covariances, controls = map(np.array, zip(*beliefs, strict=True))

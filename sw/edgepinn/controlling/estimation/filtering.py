@@ -51,7 +51,7 @@ class Filter:
         wandering = np.flatnonzero(channels.wanders)
         self.matrix = np.zeros((len(channels.offset), len(process.spread)))
         self.matrix[:, process.states] = channels.matrix
-        self.matrix[wandering, process.excesses.stop + np.arange(len(wandering))] = 1.0
+        self.matrix[wandering, process.loads.stop + np.arange(len(wandering))] = 1.0
         turns = np.abs(channels.matrix) * process.deployment.periodic[process.states] * 2 * np.pi
         self.turns = turns.max(axis=1)
         """What each channel gains when an angle goes once round, or 0."""

@@ -1,8 +1,9 @@
 """How the estimated quantities move between samples. They are, in order:
 
-    the states     next = x + (1 + share) * (predictor(x, u, dt) - x + d predictor / du * excess)
+    the states     next = x + (1 + share) * (predictor(x, u, dt) - x + d predictor / du * (excess + load))
     a share        for each equation: by how much its rate is off, which is -5% for a pendulum 5% too long
     an excess      for each input: of its value if that is known, and otherwise of half its range
+    a load         for each command of a controller: what acts beside it, as a share of half its range
     a zero         for each sensor whose zero wanders
 
 All but the states are slow Gauss-Markov processes. The slopes are central differences over a good part of
@@ -34,8 +35,11 @@ IRREGULAR = 1 / 3
 # Standard deviations: of what is plausible at all, and of the change in one period.
 SHARE = 0.05, 0.01
 UNKNOWN_INPUT = 1.0, 1.0
+LOAD = 0.2, 0.02
 ZERO = 0.02, 0.5
 """Of half the sensor's range, and of its noise."""
+LEAST_GAIN = 0.1
+"""An actuator that seems to do nothing must not be driven the other way."""
 _Changes = Callable[[Floats, Floats], Floats]
 
 
@@ -58,14 +62,21 @@ class Process:
         unknown: Mask,
         evaluate: Evaluation,
         dithered: bool,
+        commanded: bool,
     ) -> None:
-        self.deployment, self._evaluate, self.unknown = deployment, evaluate, unknown
+        self.deployment, self._evaluate, self.unknown, self._commanded = (
+            deployment,
+            evaluate,
+            unknown,
+            commanded,
+        )
         ports = (*deployment.states, *deployment.controls)
         lower, upper = np.array([(port.lower, port.upper) for port in ports]).T
         self.centre, self.half = (lower + upper) / 2, (upper - lower) / 2
         count, equations = len(deployment.states), len(sensing.equations)
         self.states, self.shares = slice(count), slice(count, count + equations)
         self.excesses = slice(self.shares.stop, self.shares.stop + len(unknown))
+        self.loads = slice(self.excesses.stop, self.excesses.stop + len(unknown) * commanded)
         self.longest_step = deployment.inputs[-1].upper
         self._governed = np.array([[k in states for states in sensing.equations] for k in range(count)])
         self._held = [port.fitted for port in deployment.parameters]
@@ -78,7 +89,8 @@ class Process:
 
         spans = np.abs(channels.matrix) @ self.half[:count]
         zeros = np.column_stack([spans, channels.noise])[channels.wanders] * ZERO
-        slow = [*[SHARE] * equations, *(UNKNOWN_INPUT if u else SHARE for u in unknown), *zeros]
+        slow = [*[SHARE] * equations, *(UNKNOWN_INPUT if u else SHARE for u in unknown)]
+        slow += [*[LOAD] * (len(unknown) * commanded), *zeros]
         plausible, change = np.reshape(slow, (-1, 2)).T
         self.spread: Floats = np.r_[self.half[:count], plausible]
         """With nothing measured."""
@@ -88,7 +100,9 @@ class Process:
         self._density = self._unseen * np.where(
             np.arange(len(self.spread)) < count * bool(equations), IRREGULAR**2, 1
         )
-        faults = np.r_[np.zeros(count), np.ones(equations), ~unknown, np.zeros(len(zeros))]
+        faults = np.r_[
+            np.zeros(count), np.ones(equations), ~unknown, np.zeros(len(self.spread) - self.excesses.stop)
+        ]
         self.faults = np.flatnonzero(faults).tolist()
         """What stays at zero while the physics holds."""
         self.allowed: Floats = np.array([np.ones(len(faults)), 1 - faults])
@@ -121,6 +135,11 @@ class Process:
         centre, half = self.centre[self.states.stop :], self.half[self.states.stop :]
         return np.where(self.unknown, centre + half * mean[..., self.excesses], controls)
 
+    def commands_for(self, mean: Floats, inputs: Floats) -> Floats:
+        """What to command, so that the plant feels these inputs in spite of the excesses and the loads."""
+        gains = np.maximum(1 + mean[self.excesses], LEAST_GAIN)
+        return (inputs - self.half[self.states.stop :] * mean[self.loads]) / gains
+
     def _step(
         self, mean: Floats, controls: Floats, dt: float, leg: Leg | None, predict: _Changes
     ) -> tuple[Floats, Floats, Leg]:
@@ -131,13 +150,16 @@ class Process:
         change, slopes, leg = self._linearised(points, dt, leg, predict)
         gain = 1 + mean[:, self.shares] @ self._governed.T
         push = slopes[..., count:] * np.where(self.unknown, self.half[count:], controls)[:, None]
+        if self._commanded:
+            push = np.dstack([push, slopes[..., count:] * self.half[count:]])
+        pushing = slice(self.excesses.start, self.loads.stop)
         decay = np.exp(-self._fading * dt)
         moved, jacobian = mean * decay, np.tile(np.diag(decay), (len(mean), 1, 1))
-        change += (push @ mean[:, self.excesses, None])[..., 0]
+        change += (push @ mean[:, pushing, None])[..., 0]
         moved[:, states] = self.deployment.wrap(mean[:, states] + gain * change)
         jacobian[:, states, states] += gain[..., None] * slopes[..., :count]
         jacobian[:, states, self.shares] = change[..., None] * self._governed
-        jacobian[:, states, self.excesses] = gain[..., None] * push
+        jacobian[:, states, pushing] = gain[..., None] * push
         return moved, jacobian, leg
 
     def _linearised(
