@@ -7,6 +7,7 @@ initial state and disturbance; so it stays right when a forecast's phase is lost
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from edgepinn.fitting.drive import Drive
 from edgepinn.fitting.flow import Flow
 from edgepinn.fitting.grid import MOST_WINDOWS
 from edgepinn.fitting.kernel import Kernel
+from edgepinn.fitting.outlook import STAGES
 from edgepinn.fitting.response import root_of
 from edgepinn.fitting.solution import Solution
 
@@ -44,15 +46,12 @@ class Predictor:
     def __init__(self, solution: Solution, record: int = 0, launch: Launch | None = None) -> None:
         self.solution, self.record = solution, record
         self._launched = (None, None) if launch is None else (launch.state, launch.members)
-        self.flow = self.onward = solution.flow(record)
+        self.flow = solution.flow(record)
         if launch is None:
             self.extent = solution.axis.extent(record)
-            self.onward = replace(
-                self.flow, unknowns=solution.outlook.recent[record, solution.places(record)]
-            )
         else:
             self.extent = launch.time, launch.time
-            self.flow = self.onward = replace(self.flow, drive=launch.drive)
+            self.flow = replace(self.flow, drive=launch.drive)
 
     def columns(self, times: Floats, as_measured: bool = False, bands: bool = True) -> dict[str, Floats]:
         """By name: each field or reading, the rates, then NAME_low and NAME_high."""
@@ -81,6 +80,22 @@ class Predictor:
                 )
         return columns
 
+    @cached_property
+    def _stages(self) -> tuple[Floats, Floats]:
+        """When each stage beyond the record begins, and its unknowns: (unknowns, stages)."""
+        (start, end), places = self.extent, self.solution.places(self.record)
+        values = self.flow.unknowns[:, None]
+        if self._launched[0] is None:
+            values = np.atleast_3d(self.solution.outlook.recent)[self.record, places]
+        return end + (end - start) * STAGES[: values.shape[1]], values
+
+    def _unknowns(self, times: Floats) -> Floats:
+        """(unknowns, times); or one column, if no time is beyond the record."""
+        if not (times > self.extent[1]).any():
+            return self.flow.unknowns[:, None]
+        edges, values = self._stages
+        return np.column_stack([self.flow.unknowns, values])[:, np.searchsorted(edges, times)]
+
     def _check_reach(self, times: Floats) -> None:
         (start, end), variable = self.extent, self.solution.ode.variable
         reach = max(start - times.min(), times.max() - end)
@@ -106,11 +121,23 @@ class Predictor:
             states = self.solution.states(weights, edges, self.record)[..., back]
         else:
             states = np.repeat(launched[..., None], len(times), axis=-1)
-        for flow, edge, beyond in ((self.flow, start, times < start), (self.onward, end, times > end)):
-            if beyond.any():
-                states[..., beyond] = integrate(
-                    flow, edge, states[..., beyond.argmax()].copy(), times[beyond]
-                )
+        if (before := times < start).any():
+            states[..., before] = integrate(
+                self.flow, start, states[..., before.argmax()].copy(), times[before]
+            )
+        if (after := times > end).any():
+            states[..., after] = self._onward(states[..., after.argmax()].copy(), times[after], integrate)
+        return states
+
+    def _onward(self, state: Floats, times: Floats, integrate: Integrate) -> Floats:
+        """From the end of the record, stage by stage."""
+        (edges, values), states = self._stages, np.full((*state.shape, len(times)), np.nan)
+        for edge, stop, unknowns in zip(edges, [*edges[1:], np.inf], values.T, strict=True):
+            if edge >= times.max() or not np.isfinite(state).all():
+                break
+            own, flow = (edge < times) & (times <= stop), replace(self.flow, unknowns=unknowns)
+            path = integrate(flow, edge, state, np.r_[times[own], min(stop, times.max())])
+            states[..., own], state = path[..., :-1], path[..., -1]
         return states
 
     def _central(self, kernel: Kernel, times: Floats) -> Floats:
@@ -118,7 +145,9 @@ class Predictor:
         states = self._states(self.solution.weights, self._launched[0], times, Flow.integrate)
         with np.errstate(all="ignore"):
             values = np.array(
-                np.broadcast_arrays(times, *ode.read(kernel, states, flow.unknowns, flow.given(times)))[1:]
+                np.broadcast_arrays(
+                    times, *ode.read(kernel, states, self._unknowns(times), flow.given(times))
+                )[1:]
             )
         if len(lost := times[~np.isfinite(values).all(axis=0)]):
             raise FitError(
@@ -142,11 +171,11 @@ class Predictor:
             return members.integrate(edge, state, far, ENSEMBLE_TOLERANCE, forcing)
 
         weights, squares = solution.weights + draws.weights, np.empty(centre.shape)
-        unknowns = (self.flow.unknowns[:, None] + departures)[..., None]
         within = (times >= self.extent[0]) & (times <= self.extent[1])
         pieces = np.array_split(np.flatnonzero(within), 1 + within.sum() // BAND_POINTS_AT_ONCE)
         for rows in (*pieces, np.flatnonzero(~within)):
             states = self._states(weights, self._launched[1], times[rows], integrate)
+            unknowns = self._unknowns(times[rows])[:, None] + departures[..., None]
             with np.errstate(all="ignore"):
                 read = solution.ode.read(kernel, states, unknowns, self.flow.given(times[rows]))
                 for column, values in enumerate(np.broadcast_arrays(states[0], *read)[1:]):

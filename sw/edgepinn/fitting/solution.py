@@ -13,7 +13,7 @@ from edgepinn.fitting.flow import Flow
 from edgepinn.fitting.kernel import Kernel
 from edgepinn.fitting.network import Axis, Network
 from edgepinn.fitting.ode import Ode
-from edgepinn.fitting.outlook import Outlook
+from edgepinn.fitting.outlook import FittedOutlook, Outlook
 from edgepinn.fitting.plant import Plant
 from edgepinn.fitting.uncertainty import Draws
 from edgepinn.fitting.unknowns import Unknowns
@@ -39,7 +39,7 @@ class Solution:
     """The same, over the worst fifth of the samples: what to allow for where none were seen."""
     disturbance: Floats
     """The spectral density of each equation's error, as a standard deviation times root time."""
-    outlook: Outlook
+    outlook: Outlook | FittedOutlook
     make_draws: Callable[[], Draws]
 
     @cached_property
