@@ -117,7 +117,7 @@ def _dealt(client: "Client", queue: deque[Job], progress: Progress) -> Iterator[
             manned = time.monotonic()
         elif time.monotonic() - manned > PATIENCE:
             raise TimeoutError(f"it has had no worker for {PATIENCE} s")
-        else:
+        elif time.monotonic() - manned > CONNECTING:
             progress("waiting for a worker")
         for worker, (job, future) in list(running.items()):
             if worker in alive and not future.done():
