@@ -33,7 +33,7 @@ SIMULATED_PENDULUM = $(or $(SIMULATED),build/simulated-pendulum.csv)
 SIMULATED_BLOCK = $(or $(SIMULATED),build/simulated-block.npz)
 SIMULATED :=
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1
-PYTEST := $(ONE_THREAD) $(BIN)/pytest -n 2
+PYTEST := $(ONE_THREAD) $(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder
 PIP := -m pip --disable-pip-version-check
 
 # $(call environment,FOLDER): make a virtual environment, unless a working one is there.
@@ -47,11 +47,13 @@ endef
 
 # $(call install,FOLDER,LOCK): torch alone brings its dependencies, since they differ by platform
 # (CUDA's libraries on Linux). Nothing else is resolved, so no package can swap a locked one.
+# pip would compile on one core, the packages' own tests included; like pip, we pass over a file that fails.
 define install
 $(call environment,$(1))
 @echo "Installing $(2) into $(1); the first time, this takes a few minutes."
-@if grep -q '^torch==' $(2); then $(1)/bin/python $(PIP) install --quiet --constraint $(2) torch; fi
-@$(1)/bin/python $(PIP) install --quiet --no-deps --requirement $(2)
+@if grep -q '^torch==' $(2); then $(1)/bin/python $(PIP) install --quiet --no-compile --constraint $(2) torch; fi
+@$(1)/bin/python $(PIP) install --quiet --no-compile --no-deps --requirement $(2)
+@$(1)/bin/python -W ignore -m compileall -qq -j 0 -x '/tests/' $(1)/lib || true
 endef
 
 # $(call from_conda,FOLDER,PACKAGES)
