@@ -39,9 +39,12 @@ def softening(integrate):
 
 @pytest.mark.parametrize("seen", [TIMES < 45, (TIMES < 25) | (TIMES > 40)], ids=["forecast", "gap"])
 def test_a_softening_spring_is_followed_where_it_is_not_seen(softening, noisy, seen):
-    """A constant stiffness, even the last one, leaves more than the bound."""
-    run = edgepinn.fit(edgepinn.parse_model(MODEL), {"t": TIMES[seen], "x": noisy(softening, 0.0005)[seen]})
-    assert error(run, TIMES[~seen], softening[~seen]) < 0.002
+    """A constant stiffness, even the last one, leaves 0.005 m in the forecast, and 0.003 in the gap."""
+    logs = [{"t": TIMES[seen], "x": noisy(softening, 0.002)[seen]} for _ in range(3)]
+    errors = [
+        error(edgepinn.fit(edgepinn.parse_model(MODEL), log), TIMES[~seen], softening[~seen]) for log in logs
+    ]
+    assert np.median(errors) < 0.002
 
 
 def test_each_record_has_its_own_drift(softening, integrate, noisy):
