@@ -98,3 +98,14 @@ def test_an_endless_pipe_is_refused(read, monkeypatch):
         with pytest.raises(DataError, match="limit of 2,097,152 bytes"):
             read(Path(f"/dev/fd/{endless.stdout.fileno()}"))
         endless.kill()
+
+
+def test_a_mat_file_with_a_wrong_type_code_is_refused(read, tmp_path):
+    """SciPy looks these codes up in a table, with no check of its bounds."""
+    savemat(path := tmp_path / "log.mat", {"t": T, "phi": PHI})
+    whole = path.read_bytes()
+    doubles = whole.index(np.array(T).tobytes()) - 8
+    for place, byte in ((doubles, 255), (doubles + 1, 255), (doubles + 1, 128)):
+        path.write_bytes(whole[:place] + bytes([byte]) + whole[place + 1 :])
+        with pytest.raises(DataError, match="cannot read it as a MATLAB file"):
+            read(path)

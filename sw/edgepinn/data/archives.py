@@ -2,14 +2,18 @@
 
 import csv
 import datetime
+import faulthandler
+import os
+import signal
 import struct
 import tempfile
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +40,20 @@ def reading(label: str, kind: str, remedy: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise DataError(f"{label}: cannot read it as {kind}: {excerpt(str(error))}. {remedy}.") from None
+
+
+def rehearse(load: Callable[[], object], seconds: float) -> None:
+    """On a damaged header the C code of SciPy and NetCDF can crash or spin, so a child process goes first."""
+    if not (child := os.fork()):
+        try:
+            faulthandler.disable()
+            signal.signal(signal.SIGPROF, signal.SIG_DFL)
+            signal.setitimer(signal.ITIMER_PROF, seconds)
+            load()
+        finally:
+            os._exit(0)
+    if os.waitpid(child, 0)[1]:
+        raise ValueError("it is damaged")
 
 
 def _check_zip(path: Path, label: str) -> None:
@@ -105,7 +123,8 @@ def load_mat(path: Path, label: str) -> dict[str, Any]:
 
     with reading(label, *_MATLAB):
         check_size(label, size=_unpacked_mat_size(path))
-        variables = loadmat(path, simplify_cells=True, appendmat=False)
+        rehearse(load := partial(loadmat, path, simplify_cells=True, appendmat=False), seconds=600)
+        variables = load()
         return {name: value for name, value in variables.items() if not name.startswith("__")}
 
 

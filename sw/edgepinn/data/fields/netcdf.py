@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from edgepinn.data.archives import reading
+from edgepinn.data.archives import reading, rehearse
 from edgepinn.data.fields.stored import Array, Container, check_whole, sliced
 from edgepinn.errors import DataError
 
@@ -21,7 +22,8 @@ def open_netcdf(path: Path, label: str) -> Iterator[Container]:
         import netCDF4  # Slow to import, and most videos are not NetCDF.
 
         # An absolute path, since the library would take some names for addresses.
-        dataset = netCDF4.Dataset(path.resolve())
+        rehearse(load := partial(netCDF4.Dataset, path.resolve()), seconds=5)
+        dataset = load()
     with dataset:
         with reading(label, *_NETCDF):
             variables = {name: v for name, v in dataset.variables.items() if np.dtype(v.dtype).kind in "fiu"}
