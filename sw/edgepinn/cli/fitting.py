@@ -52,7 +52,10 @@ def fit(
     tolerance: Annotated[
         float | None, typer.Option(help="The network's own error, as a share of each field.")
     ] = None,
-    method: Annotated[Literal["pinn", "network"], typer.Option(help="`network` drops the physics.")] = "pinn",
+    method: Annotated[
+        Literal["pinn", "gp", "network"],
+        typer.Option(help="`gp` is a Gaussian process, for linear equations; `network` drops the physics."),
+    ] = "pinn",
     seed: Seed = 0,
     pitch: Annotated[
         str | None,

@@ -27,11 +27,11 @@ WHITENED_SAMPLES = 20_000
 REMEDY = "check the equation and the columns' units, bound the unknowns, or give --guess NAME=VALUE"
 
 
-def findings_of(training: Training) -> Findings:
-    """Raises `FitError` for a fit that failed."""
+def findings_of(training: Training, most_error: float = FAILED_EQUATION_ERROR) -> Findings:
+    """Raises `FitError` for a fit that failed, as one whose equation is wrong by over `most_error` has."""
     trial, estimate, task = training.trial, training.estimate, training.trial.task
     error = trial.equation_error
-    _refuse_failure(training, error)
+    _refuse_failure(training, error, most_error)
     # With no sample to spare, nothing shows how large the noise is.
     doubtful = estimate.vague | contested(training) | (~trial.held & (task.samples == task.freedoms > 0))
     sensors = {c.name: _sensor(training, i) for i, c in enumerate(task.channels) if not c.exact}
@@ -69,7 +69,7 @@ def plain_findings(training: Training) -> Findings:
     return Findings({}, {}, (), (), sensors, 0.0, 0.0, True, len(training.trial.grid.axis), (), ())
 
 
-def _refuse_failure(training: Training, equation_error: float) -> None:
+def _refuse_failure(training: Training, equation_error: float, most_error: float) -> None:
     trial = training.trial
     task, name, misfit = trial.task, trial.task.ode.model.name, trial.misfit
     stopped = "".join(
@@ -78,7 +78,7 @@ def _refuse_failure(training: Training, equation_error: float) -> None:
     spare = task.samples - task.freedoms
     if not np.isfinite(misfit) or not np.isfinite(equation_error):
         cause = "the equation cannot be evaluated along the data"
-    elif equation_error > FAILED_EQUATION_ERROR:
+    elif equation_error > most_error:
         cause = f"to follow the data, the equation has to be wrong by {equation_error:.0%}"
     elif (
         task.sensors

@@ -7,6 +7,7 @@ from edgepinn.data import VideoOptions, read_fields, read_measurements
 from edgepinn.data.measurements import Measurements
 from edgepinn.errors import DataError
 from edgepinn.fitting.engine import TOLERANCES, FitOptions, Method, fit_model
+from edgepinn.fitting.gp.scope import check_scope
 from edgepinn.fitting.pde.engine import fit_field
 from edgepinn.model.definition import Model
 from edgepinn.progress import Progress, silent
@@ -40,6 +41,8 @@ def fit_run(
 ) -> Run:
     tolerance = TOLERANCES[len(model.variables)] if tolerance is None else tolerance
     options = FitOptions(method, tolerance, seed, device)
+    if method == "gp":
+        check_scope(model, measurements)
     if len(model.variables) > 1:
         return field_run_of(model, measurements, options, fit_field(model, measurements, options, progress))
     if device is not None:

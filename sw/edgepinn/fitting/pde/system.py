@@ -8,6 +8,7 @@ import sympy
 
 from edgepinn.fitting import window
 from edgepinn.fitting.kernel import Kernel
+from edgepinn.fitting.linearity import nonlinear_terms
 from edgepinn.fitting.problem import JetIndex
 from edgepinn.model.definition import Field, Jet, Model, Sensor, Source
 
@@ -126,10 +127,7 @@ class Pde:
             *(c.residual for c in model.conditions),
             *(c.residual for c in model.boundary_conditions),
         ]
-        slopes = (
-            r._eval_derivative(jet) for r in residuals for jet in r.free_symbols.intersection(self._jets)
-        )
-        return all(slope.free_symbols.isdisjoint(self._jets) for slope in slopes)
+        return not any(nonlinear_terms(model, residual) for residual in residuals)
 
     def _has_condition(self, variable: str, end: sympy.Symbol, bound: float) -> bool:
         places = [

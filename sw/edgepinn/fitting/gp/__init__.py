@@ -1,0 +1,1 @@
+"""A Gaussian process for linear equations: the solution of the equation under a white disturbance."""

@@ -1,0 +1,97 @@
+"""From field data to its Gaussian process: a start, windows that are fine enough, and the likeliest values."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from edgepinn.arrays import Floats
+from edgepinn.errors import FitError
+from edgepinn.fitting.banded import depth_of
+from edgepinn.fitting.findings import Findings
+from edgepinn.fitting.gp.findings import ProcessFindings
+from edgepinn.fitting.gp.likelihood import likeliest
+from edgepinn.fitting.gp.scope import INSTEAD
+from edgepinn.fitting.gp.spread import Spread, is_determined
+from edgepinn.fitting.pde.fitting import Fitting
+from edgepinn.fitting.pde.inverse import fit_to_data
+from edgepinn.fitting.pde.lattice import Lattice
+from edgepinn.fitting.pde.survey import first_axes
+from edgepinn.fitting.pde.task import FieldTask
+from edgepinn.fitting.problem import columns_of
+from edgepinn.fitting.trial import STRICT
+from edgepinn.progress import Progress
+
+# Multiplications in one factorisation of the band.
+MOST_WORK, MOST_WORK_TO_REFINE = 2e10, 2e9
+FINEST_DETAIL = 1e-4
+ROUGH_TOLERANCE = 0.1
+NOTABLE_ERROR = 0.05
+
+
+def conditioned(task: FieldTask, random: np.random.Generator, progress: Progress) -> tuple[Fitting, Floats]:
+    """The process's posterior, sought from a fit of the same equation; and its disturbances."""
+    _check_size(Lattice(task, first_axes(task, any(nuisance.static for nuisance in task.pde.nuisances))))
+    # With no prior, a fit would go on refining between scattered samples.
+    fitting = fit_to_data(task if task.stacks else replace(task, tolerance=ROUGH_TOLERANCE), random, progress)
+    _check_size(fitting.lattice)
+    samples, determined = sum(one.values.size for one in task.samples), is_determined(task)
+    # Laws that determine the field leave a band as narrow as all the samples together make it.
+    while determined and (finer := _finer(task, fitting, Spread(fitting).prior_mean(), samples)):
+        fitting = finer
+    while True:
+        cells, spread = fitting.lattice.network.windows.shape[1], Spread(fitting)
+        progress(f"maximising the likelihood over {cells:,} cells")
+        posterior = likeliest(spread)
+        spread.problem(posterior.scales)
+        for each in (fitting, spread.fitting):
+            each.weights, each.unknowns = posterior.solution(each.unknowns)
+        if determined or not (finer := _finer(task, fitting, fitting.weights, max(samples / cells, 1))):
+            return spread.fitting, spread.disturbances(posterior.scales)
+        fitting = finer
+
+
+def _finer(task: FieldTask, fitting: Fitting, weights: Floats, samples: float) -> Fitting | None:
+    """With the windows halved whose finest detail so many samples could tell; None if none is, or can be."""
+    network, whole = fitting.lattice.network, fitting.lattice.collocated[0].applies.all(axis=1)
+    allowed = max(fitting.noise_shares.min() / np.sqrt(samples), task.tolerance, FINEST_DETAIL)
+    axes = []
+    for i, axis in enumerate(network.axes):
+        details = [network.tails(weights, f, i) / fitting.sizes[f] for f in range(len(task.model.fields))]
+        rough = network.windows[i][whole & (np.max(details, axis=0) > allowed)]
+        axes.append(axis.split(np.isin(np.arange(len(axis)), rough)))
+    lattice = Lattice(task, axes)
+    grown = lattice.network.size > network.size
+    return fitting.on(lattice) if grown and _work(lattice) <= MOST_WORK_TO_REFINE else None
+
+
+def _work(lattice: Lattice) -> float:
+    columns, weights, _ = columns_of(lattice.network, lattice.task.unknowns.places)
+    return weights * depth_of(columns, weights) ** 2.0
+
+
+def _check_size(lattice: Lattice) -> None:
+    if (work := _work(lattice)) > MOST_WORK:
+        raise FitError(
+            f"this data shows so much detail that each likelihood takes {work:.1g} multiplications, and a Gaussian "
+            f"process's limit is {MOST_WORK:.1g}; fit a part with --range or --region, or {INSTEAD}"
+        )
+
+
+def restated(findings: Findings, fitting: Fitting, disturbances: Floats) -> ProcessFindings:
+    """A disturbance takes up the misfit that would have been warned of, so a large one is."""
+    names = [one.name for one in fitting.task.samples]
+    # A stack's rows are in units of its first estimate.
+    units = [findings.sensors[stack.name].noise for stack in fitting.stacks] + [1.0] * len(fitting.clouds)
+    noise = {
+        n: float(u * trust.tolerances[0]) for n, u, trust in zip(names, units, fitting.readings, strict=True)
+    }
+    if disturbances.any():
+        findings = replace(findings, physics_weight=1 / (findings.equation_error**2 + 2 / STRICT))
+    if disturbances.any() and findings.equation_error > NOTABLE_ERROR:
+        warning = (
+            f"the equation holds only with a disturbance of {findings.equation_error:.0%} of its largest term; "
+            "unless something drives the field at random, a term is missing, or a position or a gain is off"
+        )
+        findings = replace(findings, equation_fits=False, warnings=(warning, *findings.warnings))
+    named = {f"equation {number}": size for number, size in enumerate(disturbances.tolist(), start=1)}
+    return ProcessFindings.of(findings, noise, named)
