@@ -23,6 +23,7 @@ FEW_SAMPLES = 200
 WIDE_DOUBT = 1.0
 RIVAL_CHI_SQUARED = 12.0
 INDISTINGUISHABLE_MISFIT = 1e-4
+TIE = 1.01
 RIVAL_DISTANCE = 0.3
 """Two solutions differ when what the sensors would read differs by this share of its spread."""
 
@@ -52,8 +53,9 @@ def sparse_start(task: Task, random: np.random.Generator, progress: Progress) ->
             _distance(other, entry[1]) > RIVAL_DISTANCE for _, other in equals
         ):
             equals.append(entry)
-    if best < POOR_MISFIT:
-        equals.sort(key=lambda entry: (strain(entry[1]), entry[1].sizes.pace))
+    # Among poor fits the slowest may explain nothing, so it wins only a tie, as between exact aliases.
+    tie = limit if best < POOR_MISFIT else TIE * best
+    equals.sort(key=lambda entry: (max(entry[1].misfit, tie), strain(entry[1]), entry[1].sizes.pace))
     (candidate, trial), rivals = equals[0], tuple(trial for _, trial in equals[1:])
     alike = tuple(
         other
