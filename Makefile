@@ -26,6 +26,7 @@ JINNS := build/peers/jinns
 JINNS_LOCK := benchmarks/peers/jinns.txt
 ADAFRUIT := build/peers/adafruit
 CASADI := build/peers/casadi
+TORCHDIFFEQ := build/peers/torchdiffeq
 ALKAID := build/peers/alkaid
 ALKAID_LOCK := benchmarks/peers/alkaid.txt
 # SIMULATED= names another file for the simulated data of train-quant, whichever the model.
@@ -141,7 +142,7 @@ $(DEEPXDE)/.installed: $(DEEPXDE_LOCK)
 	$(call install,$(DEEPXDE),$(DEEPXDE_LOCK))
 	@touch $@
 
-$(ADAFRUIT)/.installed $(CASADI)/.installed: build/peers/%/.installed: benchmarks/peers/%.txt | $(SETUP)
+$(ADAFRUIT)/.installed $(CASADI)/.installed $(TORCHDIFFEQ)/.installed: build/peers/%/.installed: benchmarks/peers/%.txt | $(SETUP)
 	$(BIN)/python $(PIP) install --quiet --no-deps --upgrade --target $(@D) --requirement $<
 	@touch $@
 
@@ -240,6 +241,7 @@ endif
 bench-accelerator bench-capture bench-interfaces bench-overlay bench-rollout bench-synthesis bench-unseen: tools
 bench-control: tools $(CASADI)/.installed
 bench-board: $(ADAFRUIT)/.installed
+bench-methods: $(TORCHDIFFEQ)/.installed
 bench-ode: $(DEEPXDE)/.installed
 bench-pde: $(DEEPXDE)/.installed $(JINNS)/.installed
 bench-accelerator: $(ALKAID)/.installed
