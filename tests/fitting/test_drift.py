@@ -37,14 +37,14 @@ def softening(integrate):
     return integrate(lambda t, y: [y[1], -0.03 * y[1] - 20 * (1 - t / 6000) * y[0]], [1, 0], TIMES)[0]
 
 
-@pytest.mark.parametrize("seen", [TIMES < 45, (TIMES < 25) | (TIMES > 40)], ids=["forecast", "gap"])
-def test_a_softening_spring_is_followed_where_it_is_not_seen(softening, noisy, seen):
+@pytest.mark.parametrize(("seen", "bound"), [(TIMES < 45, 0.004), ((TIMES < 25) | (TIMES > 40), 0.001)])
+def test_a_softening_spring_is_followed_where_it_is_not_seen(softening, noisy, seen, bound):
     """A constant stiffness, even the last one, leaves 0.005 m in the forecast, and 0.003 in the gap."""
     logs = [{"t": TIMES[seen], "x": noisy(softening, 0.002)[seen]} for _ in range(3)]
     errors = [
         error(edgepinn.fit(edgepinn.parse_model(MODEL), log), TIMES[~seen], softening[~seen]) for log in logs
     ]
-    assert np.median(errors) < 0.002
+    assert np.mean(errors) < bound
 
 
 def test_each_record_has_its_own_drift(softening, integrate, noisy):

@@ -1,7 +1,7 @@
 """How unknowns seem to drift along a record, as a Gaussian process.
 
 Each unknown is a constant, plus a wander that soon forgets (Ornstein-Uhlenbeck), plus a smooth trend that lasts
-(Matern 3/2). The evidence is the fit's loss as a quadratic in their values at a few knots. Each variance is the
+(Matern 5/2). The evidence is the fit's loss as a quadratic in their values at a few knots. Each variance is the
 likeliest one, found by MacKay's updates, which take it to zero where nothing drifts.
 
 Times are shares of the record.
@@ -13,7 +13,7 @@ import numpy as np
 
 from edgepinn.arrays import Floats
 
-WANDER, TREND = 0.1, 2.0  # the time scale of each
+WANDER, TREND = 0.1, 1.0  # the time scale of each
 UPDATES = 25
 _VAGUE = 1e6  # the constants' variance
 
@@ -55,7 +55,8 @@ def likeliest_drift(knots: Floats, curvature: Floats, score: Floats) -> Drift | 
 
 def _kernels(times: Floats, knots: Floats) -> Floats:
     apart = np.abs(times[:, None] - knots)
-    return np.array([np.exp(-apart / WANDER), (1 + apart / TREND) * np.exp(-apart / TREND)])
+    far = apart / TREND
+    return np.array([np.exp(-apart / WANDER), (1 + far + far**2 / 3) * np.exp(-far)])
 
 
 def _whitened(curvature: Floats, score: Floats) -> tuple[Floats, Floats]:
