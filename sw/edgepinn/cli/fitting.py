@@ -53,8 +53,11 @@ def fit(
         float | None, typer.Option(help="The network's own error, as a share of each field.")
     ] = None,
     method: Annotated[
-        Literal["pinn", "gp", "network"],
-        typer.Option(help="`gp` is a Gaussian process, for linear equations; `network` drops the physics."),
+        Literal["pinn", "gp", "node", "network"],
+        typer.Option(
+            help="`gp` is a Gaussian process, for linear equations; `node` learns the whole right-hand side, "
+            "a neural ODE; `network` drops the physics."
+        ),
     ] = "pinn",
     seed: Seed = 0,
     pitch: Annotated[

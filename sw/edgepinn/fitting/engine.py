@@ -1,7 +1,7 @@
 """Fit a model to measurements."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from edgepinn.data.measurements import ColumnReading, Measurements, Record, Seri
 from edgepinn.errors import DataError, FitError
 from edgepinn.fitting.diagnosis import findings_of, plain_findings
 from edgepinn.fitting.findings import Findings
+from edgepinn.fitting.gp import motion
 from edgepinn.fitting.laws.expansion import expanded
 from edgepinn.fitting.ode import Ode
 from edgepinn.fitting.outlook import FittedOutlook
@@ -21,7 +22,7 @@ from edgepinn.fitting.weight import unvalidated
 from edgepinn.model.definition import Model
 from edgepinn.progress import Progress, silent
 
-Method = Literal["pinn", "network"]
+Method = Literal["pinn", "gp", "node", "network"]
 
 # What a column with no stated unit may really be in, and its worth in SI.
 MISTAKEN_UNITS = {
@@ -43,8 +44,8 @@ class FitOptions:
     """A torch device for the large factorisations of a field."""
 
     def __post_init__(self) -> None:
-        if self.method not in ("pinn", "network"):
-            raise FitError(f"there is no method {self.method!r}; choose pinn or network")
+        if self.method not in get_args(Method):
+            raise FitError(f"there is no method {self.method!r}; choose from {', '.join(get_args(Method))}")
         if not 1e-10 <= self.tolerance <= 0.1:
             raise FitError(f"a tolerance of {self.tolerance:g} is out of range; give one from 1e-10 to 0.1")
         if self.seed < 0:
@@ -88,6 +89,10 @@ def _fit_plain(model: Model, measurements: Measurements, options: FitOptions) ->
 
 
 def _fit(training: Training, options: FitOptions) -> Fit:
+    if options.method == "gp":
+        training = motion.conditioned(training)
+        solution, found = motion.restated(training, _solution(training, options))
+        return Fit(solution, found, training.trial, bool(training.estimate.pinned))
     trial, estimate = training.trial, training.estimate
     findings = replace(findings_of(training), laws=estimate.laws(trial.task.ode.model))
     return Fit(_solution(training, options), findings, trial, bool(estimate.pinned))

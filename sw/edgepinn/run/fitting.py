@@ -10,6 +10,7 @@ from edgepinn.fitting.engine import TOLERANCES, FitOptions, Method, fit_model
 from edgepinn.fitting.gp.scope import check_scope
 from edgepinn.fitting.pde.engine import fit_field
 from edgepinn.model.definition import Model
+from edgepinn.model.neural import all_learned
 from edgepinn.progress import Progress, silent
 from edgepinn.run.fitted import Run, field_run_of, run_of
 
@@ -41,6 +42,8 @@ def fit_run(
 ) -> Run:
     tolerance = TOLERANCES[len(model.variables)] if tolerance is None else tolerance
     options = FitOptions(method, tolerance, seed, device)
+    if method == "node":
+        model = all_learned(model, {name for record in measurements.records for name in record.readings})
     if method == "gp":
         check_scope(model, measurements)
     if len(model.variables) > 1:
