@@ -41,7 +41,10 @@ def scale_of(unit: str, si_unit: str) -> Scale:
         return Scale(unit)
     spelt = spelling(unit) or unit
     spelt = _BY_QUANTITY.get((spelt, si_unit), spelt)
-    return Scale(spelt, *conversion(spelt, si_unit))
+    try:
+        return Scale(spelt, *conversion(spelt, si_unit))
+    except ModelError:  # Letter case is all that tells mM from mm, and mS from ms.
+        return Scale(unit, *conversion(unit, si_unit))
 
 
 def header_scale(column: Column, si_unit: str) -> Scale | None:
@@ -102,6 +105,8 @@ def doubt_times(times: Floats, title: str, slow: bool) -> Doubt | None:
     step = _typical_step(sample)
     if (step >= 100 and step % 60) if slow else (step >= 5 and step * len(times) >= 200):
         return Doubt(f"it moves in whole steps of {step:.0f}, which looks like milliseconds", "ms")
+    if slow and title != "t" and np.ptp(_finite(times)) <= 180:
+        return Doubt(f"it spans only {np.ptp(_finite(times)):.0f}, which looks like minutes", "min")
     return None
 
 
