@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 
 from edgepinn.api.arguments import Place, Value
 from edgepinn.errors import CalibrationError, DataError
+from edgepinn.fitting.threads import one_thread
 from edgepinn.progress import Progress, silent
 from edgepinn.report import fusion as report
 from edgepinn.thermal import calibration as calibrations
-from edgepinn.thermal import field_file, fusing, planning
+from edgepinn.thermal import field_file, fusing
 from edgepinn.thermal.calibrating import calibrate_cameras
 from edgepinn.thermal.options import read_block, read_corners
 from edgepinn.thermal.probe import read_probe
@@ -44,7 +45,7 @@ def calibrate(
     reference = read_probe(probe, probe_columns, face) if probe else None
     check_output(Path(out), calibrations.KIND)
     progress("reading")
-    with open_sources(sources, Reading(emissivity, columns, rate, size)) as opened:
+    with one_thread(), open_sources(sources, Reading(emissivity, columns, rate, size)) as opened:
         calibration = calibrate_cameras(opened, face, typed, reference, progress)
     calibration.save(Path(out))
     return calibration
@@ -80,23 +81,8 @@ def fuse(
     check_output(field, field_file.KIND)
     check_output(page := field.with_suffix(".html"), report.KIND)
     progress("reading")
-    with open_sources(sources, Reading(emissivity, columns, rate, size)) as opened:
+    with one_thread(), open_sources(sources, Reading(emissivity, columns, rate, size)) as opened:
         fused = fusing.fuse_cameras(opened, known, field, step, progress)
     with replacing(page, report.KIND) as draft:
         draft.write_text(report.render_fusion(fused), encoding="utf-8")
     return fused
-
-
-def plan(
-    block: str | Sequence[float],
-    lens: str = "narrow",
-    distance: Value | None = None,
-    angles: Sequence[float] = (90.0,),
-    size: str = "32x24",
-) -> planning.Plan:
-    """What cameras at these angles, in degrees above the block's plane, would see of it.
-
-    `lens` is "narrow", "wide", or the degrees that it sees, as "60x45". Without a `distance`, each camera is as
-    close as it can be.
-    """
-    return planning.plan_rig(read_block(block), planning.read_lens(lens, size), distance, angles)

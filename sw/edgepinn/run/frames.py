@@ -1,13 +1,16 @@
 """A field as pictures, thinned to what a page can show."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from edgepinn.arrays import Floats
 from edgepinn.data.measurements import Stack
-from edgepinn.fitting.pde.engine import FieldFit
 from edgepinn.model.definition import Bounded
+
+if TYPE_CHECKING:
+    from edgepinn.fitting.pde.engine import FieldFit
 
 MOST_PICTURES = 60
 STILL_PIXELS = 128
@@ -33,7 +36,7 @@ class Frames:
     """The same shape. A camera's picture, which alone has these, is shown with row 0 at the top."""
 
 
-def frames_of(fit: FieldFit) -> tuple[Frames, ...]:
+def frames_of(fit: "FieldFit") -> tuple[Frames, ...]:
     """Each camera's pictures, and each field that no camera of its name saw."""
     model, solution = fit.task.model, fit.solution
     each = zip(model.variables, solution.domain.bounds.tolist(), strict=True)
@@ -64,7 +67,7 @@ def frames_of(fit: FieldFit) -> tuple[Frames, ...]:
     return (*filmed, *shown)
 
 
-def _filmed(fit: FieldFit, stack: Stack, spans: list[Bounded]) -> Frames:
+def _filmed(fit: "FieldFit", stack: Stack, spans: list[Bounded]) -> Frames:
     assert stack.image is not None
     rows = np.unique(np.linspace(0, len(stack.times) - 1, MOST_PICTURES).round().astype(int))
     at = [np.repeat(stack.times[rows], len(stack.positions)), *np.tile(stack.positions, (len(rows), 1)).T]

@@ -9,9 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.linalg
+import scipy  # scipy.signal loads on first use: it takes half a second, and one board does not need it.
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import find_peaks
 
 from edgepinn.arrays import Floats
 from edgepinn.thermal.footage import Footage
@@ -68,7 +67,7 @@ class _Signal:
     def events(self, width: float) -> Floats:
         step = self.times[1] - self.times[0]
         sizes = np.abs(self.values)
-        peaks, _ = find_peaks(
+        peaks, _ = scipy.signal.find_peaks(
             sizes, _CLEAR, None, 4 * _BAND * width / step, _CLEAR, (None, 2 * _BAND * width / step)
         )
         return self.times[peaks]

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import least_squares
-from skimage.transform import ProjectiveTransform
+import scipy  # Both load their parts on first use, and `plan` uses none.
+import skimage
 
 from edgepinn.arrays import Floats
 
@@ -132,7 +132,7 @@ class View:
             x, y, _ = pose(lens).T
             return [x @ y / 0.02, np.log(x @ x) / 0.02, (lens[0] - usual) / 0.5, lens[1] / 0.1]
 
-        best = least_squares(oddities, [usual, 0.0], method="lm")
+        best = scipy.optimize.least_squares(oddities, [usual, 0.0], method="lm")
         x, y, origin = pose(best.x).T
         position = -np.linalg.solve(np.column_stack([x, y, np.cross(x, y)]), origin)
         return Viewpoint(np.r_[position[:2], abs(position[2])], 2 * best.cost)
@@ -145,7 +145,9 @@ class View:
     @cached_property
     def _homography(self) -> Floats:
         corners = self._undistorted(self.corners)
-        return ProjectiveTransform.from_estimate(SQUARE, corners[:, :2] / corners[:, 2:]).params
+        return skimage.transform.ProjectiveTransform.from_estimate(
+            SQUARE, corners[:, :2] / corners[:, 2:]
+        ).params
 
     @cached_property
     def _inverse(self) -> Floats:

@@ -6,11 +6,11 @@ from contextlib import closing
 
 import numpy as np
 
+from edgepinn import model as models
 from edgepinn.arrays import Floats, Mask
 from edgepinn.data.fields.reading import read_fields
 from edgepinn.data.measurements import Stack
 from edgepinn.errors import CalibrationError, DataError
-from edgepinn.model import load_model
 from edgepinn.thermal.footage import Part
 from edgepinn.thermal.fusion import Fusion
 from edgepinn.thermal.geometry import Block
@@ -26,7 +26,7 @@ def read_probe(log: str | os.PathLike[str], columns: Sequence[str], block: Block
             f"{log}: say where the probe is on the block, as in --probe-column T@40mm,30mm=COLUMN."
         )
     try:
-        stack = read_fields(load_model("heat-plate"), [log], columns).records[0].stacks[0]
+        stack = read_fields(models.load_model("heat-plate"), [log], columns).records[0].stacks[0]
     except DataError as error:
         raise DataError(str(error).replace("--column", "--probe-column")) from None
     if (np.abs(stack.positions / block.size - 0.5) > 0.5).any():

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from skimage.transform import downscale_local_mean
 
+from edgepinn import model as models
 from edgepinn.arrays import Floats, Mask
 from edgepinn.data.channels import read_signal
 from edgepinn.data.fields.axes import check_order, find_axes
@@ -24,7 +25,6 @@ from edgepinn.data.fields.stacking import without_unread_subpages
 from edgepinn.data.flags import parse_rate
 from edgepinn.data.questions import Question, ask
 from edgepinn.errors import DataError
-from edgepinn.model import load_model
 from edgepinn.sensors.recording import Recording, is_recording
 from edgepinn.thermal.footage import Footage, Part
 
@@ -128,7 +128,7 @@ def _open_video(
 ) -> Iterator[tuple[Floats, tuple[int, int], Iterator[Floats]]]:
     """The frames' times, their rows and columns, and the frames in K, as `fit` would find them."""
     model, options, found = (
-        load_model("heat-plate"),
+        models.load_model("heat-plate"),
         VideoOptions(size=reading.size),
         Findings(notes=sources.notes),
     )

@@ -7,10 +7,10 @@ pictures. Here each board's own estimate of the field, with its blur undone, is 
 from collections.abc import Mapping
 
 import numpy as np
+import scipy
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import minimize_scalar
-from scipy.signal import detrend
 
 from edgepinn.arrays import Floats
 from edgepinn.thermal.clocks import Clock
@@ -58,6 +58,7 @@ def _field(fusion: Fusion, cameras: list[int], ticks: Floats) -> Floats | None:
 
 def _lag(model: Floats, other: Floats) -> tuple[float, float]:
     """How many steps later `other` is, and the standard error of that."""
+    detrend = scipy.signal.detrend  # Loaded only now, as in `clocks`.
     both = np.isfinite(model[0] + other[0])
     steps = np.arange(len(model))
     inner = steps[_SEARCH + _SMOOTHING : -_SEARCH - _SMOOTHING]

@@ -9,6 +9,7 @@ from numbers import Integral
 from numpy.typing import ArrayLike
 
 from edgepinn.errors import DataError, ModelError
+from edgepinn.model.units import to_si
 
 SMOOTHING_WINDOWS = range(5, 2002)
 _PLUS_MINUS = re.compile(r"\+/?-|±")
@@ -73,8 +74,6 @@ class VideoOptions:
 
 def read_length(text: str | float, unit: str, place: str) -> tuple[float, float]:
     """A length in `unit`, and its standard uncertainty. In "2.5+-0.1mm" the two share a unit."""
-    from edgepinn.model.units import to_si  # Imports SymPy, which options that are not given do not need.
-
     value, *rest = (part.strip() for part in _PLUS_MINUS.split(str(text), maxsplit=1))
     spread = rest[0] if rest else "0"
     try:
