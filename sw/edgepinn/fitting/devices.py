@@ -1,16 +1,17 @@
 """Where a dissection's dense algebra runs: in LAPACK, or through torch on a GPU. All of it is float64."""
 
-from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from edgepinn.arrays import Floats, Ints
+from edgepinn.arrays import Floats
 from edgepinn.errors import FitError
 
 
 class Device(Protocol):
+    """Of a symmetric matrix, only the lower triangle is read or right."""
+
     def put(self, array: Floats) -> Any: ...
 
     def get(self, array: Any) -> Floats: ...
@@ -18,11 +19,10 @@ class Device(Protocol):
     def gram(self, jacobian: Any) -> Any:
         """J'J."""
 
-    def assemble(self, size: int, parts: Sequence[tuple[Any, Ints]]) -> Any:
-        """The sum of square matrices, each put on its own rows and columns."""
+    def zeros(self, rows: int, columns: int) -> Any: ...
 
-    def eliminate(self, matrix: Any, shift: Any) -> tuple[Any, Any, Any]:
-        """For [A B; B' C], where A + diag(shift) = L L': L, X = L^-1 B, and C - X'X."""
+    def eliminate(self, corner: Any, side: Any, rest: Any, shift: Any) -> tuple[Any, Any, Any]:
+        """For [A B'; B C], where A + diag(shift) = L L': L, X = B L'^-1, and C - X X'. They may be in place."""
 
     def substitute(self, lower: Any, right: Any, transposed: bool) -> Any: ...
 
@@ -35,28 +35,27 @@ class Lapack:
         return array
 
     def gram(self, jacobian: Floats) -> Floats:
-        return jacobian.T @ jacobian
+        return blas.dsyrk(1.0, jacobian.T, lower=1)
 
-    def assemble(self, size: int, parts: Sequence[tuple[Floats, Ints]]) -> Floats:
-        total = np.zeros((size, size))
-        for part, places in parts:
-            # Whole rows move several times faster than scattered entries.
-            spread = np.zeros((size, len(places)))
-            spread[places] = part
-            wide = np.ascontiguousarray(spread.T)
-            total[places] += wide
-        return total
+    def zeros(self, rows: int, columns: int) -> Floats:
+        return np.zeros((rows, columns), order="F")
 
-    def eliminate(self, matrix: Floats, shift: Floats) -> tuple[Floats, Floats, Floats]:
-        count = len(shift)
-        lower, failed = lapack.dpotrf(matrix[:count, :count] + np.diag(shift), lower=1, overwrite_a=1)
+    def eliminate(
+        self, corner: Floats, side: Floats, rest: Floats, shift: Floats
+    ) -> tuple[Floats, Floats, Floats]:
+        corner[np.diag_indices(len(shift))] += shift
+        lower, failed = lapack.dpotrf(corner, lower=1, clean=0, overwrite_a=1)
         if failed or not np.isfinite(lower[-1, -1]):
             raise np.linalg.LinAlgError("the normal matrix is not positive definite")
-        coupling = self.substitute(lower, matrix[:count, count:], transposed=False)
-        return lower, coupling, matrix[count:, count:] - coupling.T @ coupling
+        if not side.size:
+            return lower, side, rest
+        coupling = blas.dtrsm(1.0, lower, side, side=1, lower=1, trans_a=1, overwrite_b=1)
+        return lower, coupling, blas.dsyrk(-1.0, coupling, 1.0, rest, lower=1, overwrite_c=1)
 
     def substitute(self, lower: Floats, right: Floats, transposed: bool) -> Floats:
-        return blas.dtrsm(1.0, lower, right, lower=1, trans_a=int(transposed)) if right.size else right
+        if right.shape[1] == 1:  # dtrsm would first copy the whole triangle.
+            return blas.dtrsv(lower, right[:, 0], lower=1, trans=int(transposed))[:, None]
+        return blas.dtrsm(1.0, lower, right, lower=1, trans_a=int(transposed))
 
 
 class Torch:
@@ -82,20 +81,15 @@ class Torch:
     def gram(self, jacobian: Any) -> Any:
         return jacobian.T @ jacobian
 
-    def assemble(self, size: int, parts: Sequence[tuple[Any, Ints]]) -> Any:
-        total = self.torch.zeros((size, size), dtype=self.torch.float64, device=self.device)
-        for part, places in parts:
-            index = self.torch.as_tensor(places, device=self.device)
-            total[index[:, None], index] += part
-        return total
+    def zeros(self, rows: int, columns: int) -> Any:
+        return self.torch.zeros((rows, columns), dtype=self.torch.float64, device=self.device)
 
-    def eliminate(self, matrix: Any, shift: Any) -> tuple[Any, Any, Any]:
-        count = len(shift)
-        lower, failed = self.torch.linalg.cholesky_ex(matrix[:count, :count] + self.torch.diag(shift))
+    def eliminate(self, corner: Any, side: Any, rest: Any, shift: Any) -> tuple[Any, Any, Any]:
+        lower, failed = self.torch.linalg.cholesky_ex(corner.tril() + corner.tril(-1).T + shift.diag())
         if failed.item():
             raise np.linalg.LinAlgError("the normal matrix is not positive definite")
-        coupling = self.substitute(lower, matrix[:count, count:], transposed=False)
-        return lower, coupling, matrix[count:, count:] - coupling.T @ coupling
+        coupling = self.substitute(lower, side.T, transposed=False).T
+        return lower, coupling, rest - coupling @ coupling.T
 
     def substitute(self, lower: Any, right: Any, transposed: bool) -> Any:
         return self.torch.linalg.solve_triangular(lower.T if transposed else lower, right, upper=transposed)

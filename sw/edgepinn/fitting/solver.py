@@ -14,6 +14,7 @@ import numpy as np
 import scipy.linalg
 
 from edgepinn.arrays import Floats, Mask
+from edgepinn.fitting.threads import threads_for
 
 CORRECTIONS = 3
 LEAST_DAMPING = 1e-12
@@ -44,7 +45,8 @@ class DenseTangent:
 
     def __init__(self, jacobian: Floats) -> None:
         self.jacobian = jacobian
-        self.normal = jacobian.T @ jacobian
+        with threads_for(jacobian.size * jacobian.shape[1] / 2):
+            self.normal = jacobian.T @ jacobian
 
     def push(self, step: Floats) -> Floats:
         return self.jacobian @ step
