@@ -4,7 +4,7 @@ Pixels count from the picture's top-left corner, so the first pixel's centre is 
 (0, 0) to (width, height), in metres.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -42,7 +42,7 @@ class Viewpoint:
 class View:
     """A homography from the unit square, seen through a lens with Fitzgibbon's division model of distortion.
 
-    With q in half widths from the picture's centre, the undistorted point is q / (1 - kx qx**2 - ky qy**2).
+    With q in half widths from the lens's axis, the undistorted point is q / (1 - kx qx**2 - ky qy**2).
     """
 
     size: Floats
@@ -50,6 +50,8 @@ class View:
     corners: Floats
     """(4, 2): where it shows the corners of `SQUARE`."""
     distortion: Floats
+    axis: Floats = field(default_factory=lambda: np.zeros(2))
+    """Where the lens's axis meets the picture, in half widths from its centre."""
 
     def to_face(self, pixels: Floats) -> Floats:
         """In shares of the width and the height."""
@@ -61,7 +63,7 @@ class View:
         points = np.concatenate([shares, np.ones_like(shares[..., :1])], axis=-1) @ self._homography.T
         straight = points[..., :2] / points[..., 2:]
         shrink = 2 / (1 + np.sqrt(np.maximum(1 + 4 * straight**2 @ self.distortion, 0)))
-        return (straight * shrink[..., None] * self.size[0] + self.size) / 2
+        return ((straight * shrink[..., None] + self.axis) * self.size[0] + self.size) / 2
 
     def footprints(self, pixels: Floats) -> tuple[Floats, Floats]:
         """Where pixels lie on the face, and how far a pixel reaches along each of its axes; all in shares."""
@@ -139,7 +141,7 @@ class View:
 
     def _undistorted(self, pixels: Floats) -> Floats:
         """In homogeneous coordinates."""
-        centred = (2 * pixels - self.size) / self.size[0]
+        centred = (2 * pixels - self.size) / self.size[0] - self.axis
         return np.concatenate([centred, 1 - (centred**2 @ self.distortion)[..., None]], axis=-1)
 
     @cached_property
