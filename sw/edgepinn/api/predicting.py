@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from edgepinn.api.arguments import Place, Value
 from edgepinn.api.outputs import joined
-from edgepinn.api.threads import one_thread
 from edgepinn.data import read_points
 from edgepinn.errors import DataError, RunError
 from edgepinn.fitting.launch import launch_of
 from edgepinn.fitting.pde.solution import FieldSolution
 from edgepinn.fitting.prediction import Predictor
+from edgepinn.fitting.threads import one_thread
 from edgepinn.model.units import to_si
 from edgepinn.run.fitted import Run
 from edgepinn.run.storage import load_run
