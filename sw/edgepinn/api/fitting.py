@@ -8,9 +8,9 @@ from typing import Any
 from edgepinn import folder
 from edgepinn.api.arguments import Place, Value
 from edgepinn.api.outputs import DERIVED, write_page
-from edgepinn.api.threads import one_thread
 from edgepinn.controlling.goal_file import GOAL_FILE, save_goal
 from edgepinn.fitting.engine import Method
+from edgepinn.fitting.threads import one_thread
 from edgepinn.model import configure, load_model
 from edgepinn.model.definition import Model
 from edgepinn.progress import Progress, silent

@@ -23,6 +23,12 @@ def quantize(
     width: Annotated[
         int | None, typer.Option(help="The number of sines; by default the fewest that do.")
     ] = None,
+    prune: Annotated[
+        float,
+        typer.Option(
+            metavar="SHARE", help="Also train wider and remove this share of the neurons; keep the better."
+        ),
+    ] = 0.0,
     weight_bits: int | None = None,
     activation_bits: int | None = None,
     phase_bits: int | None = None,
@@ -54,6 +60,7 @@ def quantize(
             run,
             tolerance=tolerance,
             width=width,
+            prune=prune,
             weight_bits=weight_bits,
             activation_bits=activation_bits,
             phase_bits=phase_bits,

@@ -8,7 +8,7 @@ import numpy as np
 from edgepinn.progress import Progress
 from edgepinn.quantization.loss import LEAST_TOLERANCE
 from edgepinn.quantization.options import QuantizeOptions
-from edgepinn.quantization.precisions import usual_precision
+from edgepinn.quantization.precisions import training_points
 from edgepinn.quantization.target import DSPS, Shape, Target, multiplications, named
 from edgepinn.quantization.training import Trained, Trainer
 
@@ -37,8 +37,8 @@ def worth_quantizing(
     """Each network that meets the limits, and at the end the best one even if it does not."""
     climbers = []
     for ladder in target.ladders(options):
-        noise = usual_precision(target, options).noise(ladder.activation) * target.noise_gain
-        trainer = Trainer(target.points(noise, rng), ladder.activation, rng, target.start(ladder.activation))
+        points = training_points(target, options, ladder.activation, rng)
+        trainer = Trainer(points, ladder.activation, rng, target.start(ladder.activation))
         climbers.append(_Climber(trainer, list(ladder.shapes)))
     offered = set()
     while racing := [climber for climber in climbers if climber.ahead]:

@@ -31,6 +31,8 @@ class QuantizeOptions:
     """The tables' function, "sine" or "tanh". By default it is chosen by the task."""
     like: Likeness | None = None
     """Fixes the shape, the activation and the bit widths."""
+    prune: float = 0.0
+    """Each network is also reached by removing this share of a wider one's neurons, and the better is kept."""
     best_effort: bool = False
     """Where nothing meets the limits, give the closest design in place of an error, as a sweep needs."""
 
@@ -43,6 +45,12 @@ class QuantizeOptions:
             )
         if not _within(self.seed, Integral, -1, math.inf):
             raise QuantizeError(f"seed is {self.seed!r}; give a whole number, 0 or more")
+        if self.prune != 0 and not _within(self.prune, Real, 0, 1):
+            raise QuantizeError(
+                f"prune is {self.prune!r}; give a share of the neurons below 1, as 0.3, or leave it out"
+            )
+        if self.like and self.prune:
+            raise QuantizeError("a refit is not pruned; leave out either prune or --like")
         if self.activation not in (None, *TABLES):
             raise QuantizeError(
                 f"activation is {self.activation!r}; give {' or '.join(TABLES)}, or leave it out"

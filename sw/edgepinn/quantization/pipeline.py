@@ -7,6 +7,7 @@ import numpy as np
 from edgepinn.errors import QuantizeError
 from edgepinn.fitting.plant import Plant
 from edgepinn.fitting.surface import Surface
+from edgepinn.fitting.threads import one_thread
 from edgepinn.progress import Progress, silent
 from edgepinn.quantization.agreement import check_agreement, probe_rows
 from edgepinn.quantization.brevitas_model import DeployedModel
@@ -29,6 +30,7 @@ from edgepinn.runtime import load_deployment, save_deployment
 from edgepinn.runtime.build import save_build
 
 
+@one_thread()
 def quantize_plant(
     plant: Plant, folder: Path, options: QuantizeOptions, progress: Progress = silent
 ) -> QuantizeResult:
@@ -42,6 +44,7 @@ def quantize_plant(
     return _deploy(target, options, folder, for_training, for_agreement, progress)
 
 
+@one_thread()
 def quantize_surface(
     surface: Surface, folder: Path, options: QuantizeOptions, progress: Progress = silent
 ) -> QuantizeResult:
@@ -54,6 +57,7 @@ def quantize_surface(
     return _deploy(target, options, folder, for_training, for_agreement, progress)
 
 
+@one_thread()
 def quantize_operator(
     evolution: Evolution, folder: Path, options: QuantizeOptions, progress: Progress = silent
 ) -> QuantizeResult:
@@ -122,6 +126,7 @@ def _result(design: Design, target: Target, agreement: Agreement) -> QuantizeRes
         path_error=path_error,
         driven_error=driven_error,
         fields=target.fields,
+        pruned_from=design.pruned_from,
         meets_limits=bool(design.load <= 1),
         agreement=agreement,
         warnings=tuple(_warnings(design, target, agreement)),

@@ -3,12 +3,15 @@
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from edgepinn.arrays import Floats
+from edgepinn.quantization.activations import Activation
 from edgepinn.quantization.network import FloatNetwork
 from edgepinn.quantization.options import LIMITS, QuantizeOptions
 from edgepinn.quantization.rounding import FeedbackRounding, Grid, Precision
-from edgepinn.quantization.target import Target
-from edgepinn.quantization.training import Trained
+from edgepinn.quantization.target import Shape, Target
+from edgepinn.quantization.training import Points, Trained
 from edgepinn.quantization.tuning import tune
 from edgepinn.quantization.verdict import Verdict
 from edgepinn.runtime import Deployment
@@ -27,6 +30,7 @@ class Design:
     deployment: Deployment
     verdict: Verdict
     tuned: bool
+    pruned_from: Shape | None = None
 
     @property
     def load(self) -> float:
@@ -43,6 +47,13 @@ def usual_precision(target: Target, options: QuantizeOptions) -> Precision:
     return _as_given(
         options, Precision(usual.weight_bits, usual.activation_bits + extra, usual.phase_bits + extra)
     )
+
+
+def training_points(
+    target: Target, options: QuantizeOptions, activation: Activation, rng: np.random.Generator
+) -> Points:
+    """With the noise of the usual tables."""
+    return target.points(usual_precision(target, options).noise(activation) * target.noise_gain, rng)
 
 
 def generous_precision(target: Target, options: QuantizeOptions) -> Precision:
@@ -105,7 +116,8 @@ class Precisions:
 
     def _judged(self, grid: Grid, parameters: Floats, tuned: bool) -> Design:
         deployment = self.target.deployment(grid, parameters)
-        return Design(grid.network, grid.precision, deployment, self.target.quantized(deployment), tuned)
+        verdict = self.target.quantized(deployment)
+        return Design(grid.network, grid.precision, deployment, verdict, tuned, self.trained.pruned_from)
 
 
 def _lowered(precision: Precision, name: str) -> Precision:

@@ -13,7 +13,7 @@ from edgepinn.progress import Progress
 from edgepinn.quantization.activations import ACTIVATIONS
 from edgepinn.quantization.likeness import Likeness
 from edgepinn.quantization.options import QuantizeOptions
-from edgepinn.quantization.precisions import BY_COST, Design, Precisions, usual_precision
+from edgepinn.quantization.precisions import BY_COST, Design, Precisions, training_points, usual_precision
 from edgepinn.quantization.search import HOPELESS, reached
 from edgepinn.quantization.target import Shape, Target, named
 from edgepinn.quantization.training import Trainer
@@ -66,7 +66,7 @@ def _designs(
 ) -> Iterator[Design]:
     """From one start: with accumulators that float32 holds, and with wider ones if those will not do."""
     precision, activation = usual_precision(target, options), ACTIVATIONS[like.activation]
-    points = target.points(precision.noise(activation) * target.noise_gain, rng)
+    points = training_points(target, options, activation, rng)
     trainer = Trainer(points, activation, rng, target.start(activation))
     for shape in (*_smaller(target, like.shape, options), like.shape):
         progress(f"training a {named(shape)} {like.activation} {target.noun}")

@@ -80,5 +80,7 @@ class QuantizeResult:
     driven_error: float | None = None
     fields: tuple[InputPort, ...] = ()
     """An operator's, with their valid ranges. Its errors are theirs, as an RMS over the domain."""
+    pruned_from: tuple[int, ...] | None = None
+    """The wider shape, if the network that was pruned from it beat the one trained directly."""
     meets_limits: bool = True
     """False only under `best_effort`."""

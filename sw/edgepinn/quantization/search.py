@@ -18,9 +18,11 @@ from edgepinn.quantization.precisions import (
     Design,
     Precisions,
     generous_precision,
+    training_points,
     usual_precision,
 )
-from edgepinn.quantization.target import DSPS, Target, multiplications, named
+from edgepinn.quantization.pruning import pruned, wider_shape
+from edgepinn.quantization.target import DSPS, Shape, Target, multiplications, named
 from edgepinn.quantization.verdict import ROLLOUT_LIMITS, Verdict
 
 PATIENCE = 3
@@ -68,6 +70,10 @@ def search(target: Target, options: QuantizeOptions, rng: np.random.Generator, p
         progress(f"quantizing the {named(shape)} {trained.network.activation.name} {target.noun}")
         precisions = Precisions(trained, target, options)
         design = precisions.design(usual_precision(target, options))
+        if (wider := wider_shape(shape, options.prune)) != shape:
+            progress(f"pruning a {named(wider)} {target.noun}")
+            # A stream of its own leaves the direct networks as they would be with no pruning.
+            design, precisions = _better_pruned(design, precisions, wider, rng.spawn(1)[0])
         if passing:
             settled = any(found.will_do for found in passing)
             setbacks += settled or design.load > HOPELESS or multiplications(shape) > FOLDS * DSPS
@@ -90,6 +96,18 @@ def search(target: Target, options: QuantizeOptions, rng: np.random.Generator, p
     progress("choosing the bit widths")
     best = min(passing, key=lambda found: found.shortcomings)
     return best.precisions.cheapen(best.design)
+
+
+def _better_pruned(
+    design: Design, precisions: Precisions, wider: Shape, rng: np.random.Generator
+) -> tuple[Design, Precisions]:
+    """The same two, unless a network pruned to their shape has less error, and more in hand, at the same bits."""
+    target, options = precisions.target, precisions.options
+    points = training_points(target, options, design.network.activation, rng)
+    others = Precisions(pruned(precisions.trained.network, wider, points, rng), target, options)
+    rival = others.design(usual_precision(target, options))
+    wins = rival.verdict.beats(design.verdict) and rival.exact >= design.exact
+    return (rival, others) if wins else (design, precisions)
 
 
 def _load(design: Design) -> float:

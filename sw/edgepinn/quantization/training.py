@@ -30,6 +30,11 @@ class Points(Protocol):
 class Trained:
     network: FloatNetwork
     problem: Loss
+    pruned_from: tuple[int, ...] | None = None
+
+
+def first_damping(loss: Loss) -> float:
+    return max(1e3, 3e-3 * loss.unit_weight**2)
 
 
 class Trainer:
@@ -56,7 +61,7 @@ class Trainer:
         network = widen(self.points.loss(network), shape[1:-1], self.rng)
         self.points.renew(network)
         loss = self.points.loss(network)
-        x, cost, damping = network.parameters, np.inf, max(1e3, 3e-3 * loss.unit_weight**2)
+        x, cost, damping = network.parameters, np.inf, first_damping(loss)
         rounds = WORK / (loss.equations * len(x) ** 2 * STEPS_PER_ROUND)
         for left in reversed(range(int(np.clip(rounds, 1, MOST_ROUNDS)))):
             # Single steps gain too unevenly to tell a plateau from a minimum, so whole rounds are compared.

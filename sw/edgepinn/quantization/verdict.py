@@ -69,6 +69,12 @@ class Verdict:
         would_do = self.rms.max() > self.tolerance and self._largest_share(np.inf, 1) <= 1
         return [f"ask for a tolerance of {self.rms.max() / self.aim:.1e}"] if would_do else []
 
+    def beats(self, other: "Verdict") -> bool:
+        """With less error, and with more in hand."""
+        return bool(
+            self.rms.max() < other.rms.max() and self.strain < other.strain and self.load < other.load
+        )
+
     def _largest_share(self, of_tolerance: float, of_limits: float) -> float:
         drifts = (error / ROLLOUT_LIMITS[name] / of_limits for name, error in self.rollout_errors.items())
         return max([float(self.rms.max()) / self.tolerance / of_tolerance, *drifts])
