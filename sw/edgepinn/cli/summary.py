@@ -3,11 +3,12 @@
 import sys
 import time
 from collections.abc import Iterator, Mapping
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from edgepinn.progress import Progress
-from edgepinn.report.digits import interval_texts
+from edgepinn.report.digits import as_written, interval_texts
 
 if TYPE_CHECKING:
     from edgepinn.quantization import QuantizeResult
@@ -43,9 +44,13 @@ def fit_lines(report: Mapping[str, Any], run: Path) -> Iterator[str]:
         yield from _table(
             [("parameter", "value", "unit", "95% interval"), *map(_row, report["parameters"].items())]
         )
+    for name, law in report.get("laws", {}).items():
+        yield from _law_lines(name, law)
     yield ""
     for name, sensor in report["sensors"].items():
         yield f"RMS error of {name}: {sensor['rmse']:.3g} {sensor['unit']}"
+    for name, size in report.get("disturbances", {}).items():
+        yield f"Gaussian process: the disturbance of {name} is {f'{size:.2g}, in SI' if size else 'not needed'}"
     for name, source in report.get("sources", {}).items():
         place = ", ".join(f"{variable} = {round(value, 12):.3g}" for variable, value in source["at"].items())
         onset = (
@@ -60,6 +65,19 @@ def fit_lines(report: Mapping[str, Any], run: Path) -> Iterator[str]:
     yield f"Wrote {run / 'report.html'} and {run / 'report.json'}"
 
 
+def _law_lines(name: str, law: Mapping[str, Any]) -> Iterator[str]:
+    """A few points of each curve."""
+    for curve in law["curves"]:
+        held = "".join(f", {c['argument']} = {c['held_at']:.4g}" for c in law["curves"] if c is not curve)
+        rows = [(f"{curve['argument']} ({curve['unit']}){held}", f"{name} ({law['unit']})", "95% band")]
+        points = list(zip(curve["at"], curve["value"], curve["low"], curve["high"], strict=True))
+        for at, value, *band in points[:: len(points) // 5]:
+            middle, low, high = interval_texts(value, (band[0], band[1]))
+            rows.append((f"{at:.4g}", middle, f"{low} to {high}"))
+        yield ""
+        yield from _table(rows)
+
+
 def _row(entry: tuple[str, Mapping[str, Any]]) -> tuple[str, ...]:
     name, parameter = entry
     value, interval = parameter["value"], parameter["ci95"]
@@ -71,7 +89,7 @@ def _row(entry: tuple[str, Mapping[str, Any]]) -> tuple[str, ...]:
             "not needed" if parameter["held"] else "not determined",
         )
     middle, low, high = interval_texts(value, interval)
-    return name, middle, parameter["unit"], f"{low} to {high}"
+    return name, middle, parameter["unit"], f"{low} to {high}", as_written(parameter)
 
 
 def quantize_lines(result: "QuantizeResult", run: Path) -> Iterator[str]:
@@ -81,6 +99,8 @@ def quantize_lines(result: "QuantizeResult", run: Path) -> Iterator[str]:
         f"{result.weight_bits}-bit weights, {result.activation_bits}-bit activations, "
         f"{result.phase_bits}-bit phase, {result.multiplications} multiplications"
     )
+    if result.pruned_from:
+        yield f"It was pruned from {'-'.join(map(str, result.pruned_from))}, which beat training it directly"
     errors = [
         (o.name, f"{o.float_error:.1e}", f"{o.integer_error:.1e}", f"{result.tolerance:.1e}")
         for o in result.outputs
@@ -109,6 +129,6 @@ def quantize_lines(result: "QuantizeResult", run: Path) -> Iterator[str]:
 
 
 def _table(rows: list[tuple[str, ...]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
     for row in rows:
         yield "  " + "   ".join(map(str.ljust, row, widths)).rstrip()

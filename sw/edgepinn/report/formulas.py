@@ -31,6 +31,7 @@ class Formulas:
 def formulas_of(model: Model, sensors_read: Collection[str]) -> Formulas:
     typeset = Typesetter(model)
     named = (*model.variables, *model.jets, *model.inputs, *model.constants, *model.unknowns, *model.sources)
+    named += model.laws
     return Formulas(
         equations=[_balanced(residual, model, typeset) for residual in model.equations],
         conditions=[

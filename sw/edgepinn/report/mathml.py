@@ -10,6 +10,7 @@ import sympy
 from markupsafe import Markup
 
 from edgepinn.model.definition import Jet, Model
+from edgepinn.model.laws import Call
 from edgepinn.report.elements import (
     DOT,
     THIN_SPACE,
@@ -161,6 +162,8 @@ class Typesetter:
             return fenced(self.expression(factor.args[0]), "|", "|")
         if not factor.args:
             return identifier("e" if factor is sympy.E else str(factor))
+        if isinstance(factor, Call):
+            return self._law(factor)
         name = type(factor).__name__
         arguments = (
             sorted(factor.args, key=lambda a: (a.is_Number, -self.rank(a)))
@@ -169,6 +172,15 @@ class Typesetter:
         )
         inner = element("mo", ",").join(map(self.expression, arguments))
         return element("mrow", element("mi", FUNCTION_NAMES.get(name, name)), fenced(inner))
+
+    def _law(self, call: Call) -> Markup:
+        """A derivative has primes; or, with several arguments, its order along each."""
+        name, several = identifier(call.law), len(call.orders) > 1
+        if any(call.orders):
+            name = element(
+                "msup", name, element("mo", str(call.orders) if several else "\N{PRIME}" * call.orders[0])
+            )
+        return element("mrow", name, fenced(element("mo", ",").join(map(self.expression, call.args))))
 
     def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> Markup:
         if exponent.is_Number and float(exponent) == 0.5:

@@ -58,10 +58,12 @@ class LearnedLaw:
 
 @dataclass(frozen=True)
 class Curve:
-    """The law along one argument, with any others in their middles."""
+    """The law along one argument, with each other one held."""
 
     argument: str
     unit: str
+    held_at: float
+    """Where this argument stays in the curves along the others."""
     at: list[float]
     value: list[float]
     low: list[float]
@@ -99,7 +101,5 @@ def _curve(law: Law, network: LearnedLaw, along: int) -> Curve:
     frames, argument = network.layer.frames, law.arguments[along]
     at = np.linspace(frames[along].lower, frames[along].upper, CURVE_POINTS)
     point = [at if i == along else frame.middle for i, frame in enumerate(frames)]
-    low, high = network.band(*point)
-    return Curve(
-        argument.name, argument.unit, at.tolist(), network(*point).tolist(), low.tolist(), high.tolist()
-    )
+    columns = (values.tolist() for values in (at, network(*point), *network.band(*point)))
+    return Curve(argument.name, argument.unit, frames[along].middle, *columns)

@@ -16,11 +16,15 @@ import sympy
 from edgepinn.arrays import Floats
 from edgepinn.fitting.kernel import Kernel, magnitude, ramp
 from edgepinn.fitting.ode import SWITCH_WIDTH
+from edgepinn.model.definition import Law
+from edgepinn.model.dimension import BASE_NAMES
+from edgepinn.model.units import exponents
 
 REACH = 1.25
 """Of z: where the powers turn into their tangents."""
 NEAR_ZERO = 0.25
 """As a share of an argument's range. Closer than this, zero is its origin."""
+JUMP = "sign(z)"
 Z = sympy.Symbol("z", real=True)
 
 Neuron = tuple[str, ...]
@@ -45,11 +49,11 @@ def activations() -> dict[str, Activation]:
     for power in range(2, 6):
         formula = held ** (power - 1) * (power * Z - (power - 1) * held)
         table[f"z**{power}"] = Activation(formula, power % 2 == 1, power)
-    table["sign(z)"] = Activation(sympy.sign(Z), True, 2, kinked=True)
+    table[JUMP] = Activation(sympy.sign(Z), True, 2, kinked=True)
     table["z*abs(z)"] = Activation(magnitude(held) * (2 * Z - held), True, 2, kinked=True)
     table["abs(z)"] = Activation(magnitude(Z), False, 3, kinked=True)
-    for slope in (1, 2, 4, 8, 16, 32):
-        table[f"tanh({slope}*z)"] = Activation(sympy.tanh(slope * Z), True, 4)
+    for slope, cost in ((1, 4), (2, 4), (4, 4), (8, 5), (16, 5), (32, 6)):
+        table[f"tanh({slope}*z)"] = Activation(sympy.tanh(slope * Z), True, cost)
     for slope, cost in ((3, 5), (7, 6)):
         for shift in range(1, slope + 1):
             rising, falling = sympy.tanh(slope * Z + shift), sympy.tanh(slope * Z - shift)
@@ -143,14 +147,16 @@ def _kernel(order: int) -> Kernel:
     return Kernel([formula.diff(Z, order) for formula in rounded], [Z], [width])
 
 
-def candidates(frames: Sequence[Frame], odd: bool, smooth: bool, count: int) -> Layer:
-    """The cheapest `count` neurons that suit a law."""
+def candidates(law: Law, frames: Sequence[Frame], smooth: bool, count: int) -> Layer:
+    """The cheapest `count` neurons that suit a law. It may jump only in a rate, as dry friction does."""
     table = activations()
     neurons: list[Neuron] = [()]
-    for frame in frames:
+    for argument, frame in zip(law.arguments, frames, strict=True):
+        is_rate = exponents(argument.unit)[list(BASE_NAMES).index("s")] < 0
         names = [
             name for name, one in table.items() if not one.kinked or (frame.straddles_zero and not smooth)
         ]
+        names = [name for name in names if is_rate or name != JUMP]
         neurons = sorted(((*neuron, name) for neuron in neurons for name in names), key=cost_of)[: 2 * count]
-    fitting = [neuron for neuron in neurons if not odd or sum(table[name].odd for name in neuron) % 2]
+    fitting = [neuron for neuron in neurons if not law.odd or sum(table[name].odd for name in neuron) % 2]
     return Layer(tuple(frames), tuple(fitting[:count]))

@@ -102,7 +102,7 @@ class Probe:
                 np.hstack([use.arguments[i][use.counts] for use in uses]) for i in range(len(law.arguments))
             )
             smooth = len(self._model.variables) > 1 or any(any(use.call.orders) for use in uses)
-            layer = candidates([Frame.over(values, law.odd) for values in seen], law.odd, smooth, count)
+            layer = candidates(law, [Frame.over(values, law.odd) for values in seen], smooth, count)
             biased = any(map(is_bias, present.neurons))
             yield replace(layer, neurons=tuple(one for one in layer.neurons if biased or not is_bias(one)))
 

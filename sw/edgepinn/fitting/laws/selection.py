@@ -14,7 +14,7 @@ import numpy as np
 import scipy.linalg
 
 from edgepinn.arrays import Floats, Ints
-from edgepinn.fitting.laws.neurons import cost_of
+from edgepinn.fitting.laws.neurons import JUMP, cost_of
 from edgepinn.fitting.laws.probing import Regression
 from edgepinn.fitting.laws.search import best_subset
 from edgepinn.fitting.response import invert, root_of
@@ -95,7 +95,7 @@ def choose(regression: Regression, laws: Sequence[Law]) -> Choice:
     choice = _grown(regression, prices := _prices(regression))
     barred = []
     for law, layer, weights in zip(laws, regression.layers, choice.weights, strict=True):
-        jumps = np.array(["sign(z)" in neuron for neuron in layer.neurons], dtype=bool)
+        jumps = np.array([JUMP in neuron for neuron in layer.neurons], dtype=bool)
         barred.append(law.odd & jumps & (weights * (layer.across()[-1] @ weights) < 0))
     return (
         _grown(regression, np.where(np.hstack(barred), np.inf, prices)) if np.hstack(barred).any() else choice

@@ -1,0 +1,15 @@
+"""When the equation is incomplete: learned laws and neural ODEs, Gaussian processes, and sweeps."""
+
+from benchmarks import gp, learned, pendulums, sweeps
+from benchmarks.results import Results
+
+
+def main() -> None:
+    pendulums.require_data()
+    results = Results("methods")
+    results.write(**learned.sections(results), **gp.sections(results), **sweeps.sections(results))
+    results.exit_on_a_miss()
+
+
+if __name__ == "__main__":
+    main()
