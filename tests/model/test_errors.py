@@ -121,3 +121,10 @@ def test_limits(written, refusal, body, words):
     message = refusal(written(body, signature="(t: 1) -> (x: 1)"))
     assert words in message
     assert len(message) < 500
+
+
+def test_fields_and_unknowns_are_limited(written, refusal):
+    fields = ", ".join(f"x{i}: 1" for i in range(101))
+    assert "at most 100 fields" in refusal(written("x0 ~ 0", signature=f"(t: 1) -> ({fields})"))
+    unknowns = "".join(f"a{i}: unknown 1;\n" for i in range(201))
+    assert "m.nt:201:1: a model has at most 200 unknowns" in refusal(written("x ~ 0", unknowns))

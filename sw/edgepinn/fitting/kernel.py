@@ -37,6 +37,7 @@ class magnitude(sympy.Function):
 NAMESPACE: dict[str, Any] = {
     "numpy": np,
     "inf": np.inf,
+    "nan": np.nan,
     "power": np.power,
     **{name: getattr(np, name) for name in ("sin", "cos", "tanh", "exp", "log")},
     "step": lambda x: (x > TINY) * 1.0,
@@ -131,7 +132,7 @@ class _Program:
             return ZERO
         if node not in self._values:
             self._values[node] = (
-                f"({float(node)!r})"
+                f"({_real(node)!r})"
                 if node.is_number
                 else self._assign(_code(node, [self.value(argument) for argument in node.args]))
             )
@@ -174,6 +175,14 @@ class _Program:
 
     def _assign(self, code: str) -> str:
         return self._assigned.setdefault(code, f"v{len(self._assigned)}")
+
+
+def _real(number: sympy.Expr) -> float:
+    """NaN for such as ln(-1) and 1 / 0, as NumPy would give."""
+    try:
+        return float(number)
+    except TypeError:
+        return np.nan
 
 
 def _code(node: sympy.Expr, arguments: list[str]) -> str:

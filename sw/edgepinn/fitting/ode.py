@@ -13,6 +13,7 @@ import sympy
 
 from edgepinn.arrays import Floats
 from edgepinn.errors import ModelError
+from edgepinn.fitting.isolation import highest_derivatives
 from edgepinn.fitting.kernel import Kernel
 from edgepinn.model.definition import Model
 
@@ -44,7 +45,7 @@ class Ode:
         self.field_places = [self.jets.index((f, (0,))) for f in range(len(self.fields))]
 
         self._constants = {constant.symbol: sympy.Float(constant.value, 17) for constant in model.constants}
-        self._solved = _solve(model)
+        self._solved = highest_derivatives(model)
         self._varied = [quantity.symbol for quantity in (*self.states, *tops, *model.unknowns)]
         signs = {s for top in tops for s in self._solved[top.symbol].atoms(sympy.sign)}
         states = set(self._varied[: len(self.states)])
@@ -133,44 +134,3 @@ class Ode:
         """For each `sign`, from states that are typical."""
         values = self.switches(state, unknowns, given)
         return tuple(SWITCH_WIDTH * float(np.sqrt(np.mean(np.square(value)))) or 1.0 for value in values)
-
-
-def _solve(model: Model) -> dict[sympy.Symbol, sympy.Expr]:
-    """Each field's highest derivative: one at a time where the equations allow, the rest together."""
-    tops = [model.jet(field.name, model.order(field.name)).symbol for field in model.fields]
-    equations = list(model.equations)
-    solved: dict[sympy.Symbol, sympy.Expr] = {}
-    while tops:
-        single = next((e for e in equations if len(e.free_symbols.intersection(tops)) == 1), None)
-        group = equations if single is None else [single]
-        targets = tops if single is None else [top for top in tops if single.has(top)]
-        solved |= dict(zip(targets, isolate(model, group, targets), strict=True))
-        tops = [top for top in tops if top not in solved]
-        equations = [e.xreplace(solved) for e in equations if e not in group]
-    return solved
-
-
-def isolate(model: Model, equations: list[sympy.Expr], targets: list[sympy.Symbol]) -> list[sympy.Expr]:
-    names = ", ".join(map(str, targets))
-    slopes = sympy.Matrix(
-        len(equations), len(targets), lambda i, j: equations[i]._eval_derivative(targets[j])
-    )
-    if not slopes.free_symbols.intersection(targets):
-        rest = [-equation.xreplace(dict.fromkeys(targets, sympy.S.Zero)) for equation in equations]
-        if slopes.shape == (1, 1) and slopes[0] != 0:
-            return [rest[0] / slopes[0]]
-        try:
-            return list(slopes.LUsolve(sympy.Matrix(rest)))
-        except (ValueError, NotImplementedError):
-            raise ModelError(
-                f"{model.name}: the equations do not determine {names}; if one of them is a constraint "
-                "between fields, differentiate it, or use it to remove a field"
-            ) from None
-    if len(targets) == 1 and equations[0].count(targets[0]) == 1:
-        roots = sympy.solve(equations[0], targets[0], simplify=False, rational=False)
-        if len(roots) == 1 and not roots[0].has(sympy.Piecewise):
-            return roots
-    raise ModelError(
-        f"{model.name}: the equations have no single solution for {names}; "
-        f"rewrite them with {names} alone on one side"
-    )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from edgepinn.controlling.goal import Goal
 from edgepinn.errors import ModelError
+from edgepinn.model import limits
 from edgepinn.model.declarations import declare
 from edgepinn.model.definition import Model
 from edgepinn.model.dynamics import build_model
@@ -78,6 +79,11 @@ def _check(document: Document, name: str, label: str) -> Checked:
         raise blocks[1][0].error(
             "a model has one dynamics block", "list all fields and equations in the first"
         )
+    fields = [field for block in blocks for field in block[2].children]
+    unknowns = [node for node in document.definitions if node.kind == "unknown"]
+    for nodes, most, noun in ((fields, limits.FIELDS, "fields"), (unknowns, limits.UNKNOWNS, "unknowns")):
+        if len(nodes) > most:
+            raise nodes[most].error(f"a model has at most {most} {noun}", "fit a part of the system")
     controls = [node for node in document.definitions if node.kind == "control"]
     if len(controls) > 1:
         raise controls[1][0].error("a model has one control block", "keep another goal in a file for --goal")

@@ -10,7 +10,7 @@ import numpy as np
 
 from edgepinn.arrays import Floats
 from edgepinn.errors import QuantizeError
-from edgepinn.fitting.ode import isolate
+from edgepinn.fitting.isolation import isolate
 from edgepinn.fitting.pde.solution import FieldSolution
 from edgepinn.fitting.pde.system import Formula, Pde
 from edgepinn.model.configuration import Range
