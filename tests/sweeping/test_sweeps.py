@@ -173,6 +173,7 @@ def test_a_stored_sweep_is_read(tmp_path):
         ("pendulum-ideal", PENDULUM | {"noise": "2K"}, "cannot convert K to rad"),
         ("pendulum-ideal", PENDULUM | {"guesses": {"M": 1}}, "no unknown called M"),
         ("pendulum-ideal", PENDULUM | {"workers": 2}, "or else --cluster"),
+        ("pendulum-ideal", PENDULUM | {"hold_out": "end"}, "nothing is held out"),
         ("pendulum-motor", PENDULUM, "has an input"),
         (["pendulum-ideal", "cooling"], PENDULUM, "no sensor phi"),
     ],

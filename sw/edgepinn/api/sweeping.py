@@ -7,8 +7,8 @@ from typing import Any
 from dask.system import CPU_COUNT
 
 from edgepinn.api.arguments import Place, Value
-from edgepinn.api.threads import one_thread
 from edgepinn.errors import SweepError
+from edgepinn.fitting.threads import one_thread
 from edgepinn.model import configure, load_model
 from edgepinn.model.definition import Model, Quantity
 from edgepinn.progress import Progress, silent
@@ -21,6 +21,7 @@ from edgepinn.sweeping.store import opened
 from edgepinn.sweeping.table import Sweep, published
 
 MOST_WORKERS = 256
+SHARE = 0.2
 
 
 def sweep(
@@ -38,7 +39,7 @@ def sweep(
     activation_bits: Axis = None,
     phase_bits: Axis = None,
     hold_out: str = "gaps",
-    share: float = 0.2,
+    share: float = SHARE,
     truth: Any = None,
     true: Mapping[str, Value] | None = None,
     initial: Mapping[str, Value] | None = None,
@@ -65,6 +66,8 @@ def sweep(
         raise SweepError("smoothing would mix the held-out frames into the others; leave it out")
     if (true or initial) if data else truth is not None:
         raise SweepError("--true and --initial are for a simulation, and --truth is for data; keep one kind")
+    if (hold_out, share) != ("gaps", SHARE) and (truth is not None or not data):
+        raise SweepError("nothing is held out where the truth is known; leave out --hold-out and --share")
     named = _configured(models, values or {}, guesses or {}, ranges or {})
     axes = {"method": method, "points": points, "spacing": spacing, "noise": noise, "seed": seed}
     bits = {"weight_bits": weight_bits, "activation_bits": activation_bits, "phase_bits": phase_bits}

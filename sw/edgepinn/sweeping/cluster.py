@@ -30,6 +30,7 @@ SETTINGS = {
 }
 DEATHS = 2
 """A job has failed once so many workers died under it."""
+_CRASHED = {"cause": f"its worker died {DEATHS} times: a crash, or too little memory"}
 # In seconds: for a scheduler to answer, for a first worker or a result, and between looks at the workers.
 CONNECTING, PATIENCE, POLL = 10, 300, 0.2
 _ONE_THREAD = dict.fromkeys(
@@ -107,8 +108,6 @@ def outcomes(address: str, queue: deque[Job], progress: Progress) -> Iterator[tu
 
 def _dealt(client: "Client", queue: deque[Job], progress: Progress) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each worker is tied to one job at a time. Left to itself, Dask blames a death on waiting jobs too."""
-    from distributed import KilledWorker
-
     running: dict[str, tuple[Job, Future]] = {}
     deaths, ended, manned = Counter[str](), threading.Event(), time.monotonic()
     while queue or running:
@@ -123,26 +122,34 @@ def _dealt(client: "Client", queue: deque[Job], progress: Progress) -> Iterator[
             if worker in alive and not future.done():
                 continue
             del running[worker]
-            try:
-                outcome = future.result(PATIENCE) if worker in alive else None
-            except (KilledWorker, TimeoutError, CancelledError):
-                outcome = None
-            except Exception as failure:
-                outcome = {
-                    "cause": f"the cluster cannot run it ({failure!r}); install edgepinn on all its nodes"
-                }
+            outcome = _outcome(client, worker, future)
             future.cancel()
             deaths[job.key] += outcome is None
             if outcome is None and deaths[job.key] < DEATHS:
                 queue.append(job)
             else:
-                yield (
-                    job.key,
-                    outcome or {"cause": f"its worker died {DEATHS} times: a crash, or too little memory"},
-                )
+                yield job.key, outcome or _CRASHED
         for worker in [worker for worker in alive if worker not in running][: len(queue)]:
             job = queue.popleft()
             running[worker] = job, client.submit(*job.prepare(), workers=[worker], pure=False)
             running[worker][1].add_done_callback(lambda _: ended.set())
         if queue or running:
             ended.wait(POLL)
+
+
+def _outcome(client: "Client", worker: str, future: "Future") -> dict[str, Any] | None:
+    """None if the worker died, which it may do even while its result is fetched."""
+    from distributed import KilledWorker
+
+    for seconds in (2, 20, PATIENCE):
+        if worker not in client.nthreads():
+            break
+        try:
+            return future.result(seconds)
+        except TimeoutError:
+            continue
+        except (KilledWorker, CancelledError):
+            break
+        except Exception as failure:
+            return {"cause": f"the cluster cannot run it ({failure!r}); install edgepinn on all its nodes"}
+    return None

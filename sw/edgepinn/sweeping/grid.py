@@ -12,6 +12,8 @@ from edgepinn.fitting.engine import FitOptions
 from edgepinn.quantization import QuantizeOptions
 
 MOST_ROWS = 10_000
+QUANTIZED = ("pinn", "node")
+"""The methods that leave an equation to quantize."""
 SPACINGS = ("even", "random", "first")
 _SPAN = re.compile(r"(\d{1,18})\.\.(\d{1,18})")
 
@@ -54,7 +56,7 @@ class Setting:
 
 
 def settings_of(models: Sequence[str], given: Mapping[str, Axis]) -> list[Setting]:
-    """`given` has the axes by the names of their fields. Only the method "pinn" gives anything to quantize."""
+    """`given` has the axes by the names of their fields."""
     axes = {name: _values(name, given.get(name)) for name in _AXES}
     if (rows := len(models) * math.prod(map(len, axes.values()))) > MOST_ROWS:
         raise SweepError(
@@ -70,12 +72,14 @@ def settings_of(models: Sequence[str], given: Mapping[str, Axis]) -> list[Settin
     names = [field.name for field in fields(Quantizing)]
     if all(given.get(name) is None for name in names):
         return list(map(Setting, fittings))
-    if "pinn" not in axes["method"]:
+    if not set(axes["method"]).intersection(QUANTIZED):
         raise SweepError("widths, pruning and bit widths need an equation to quantize; add pinn to --method")
     networks = [Quantizing(*values) for values in product(*(axes[name] for name in names))]
     for network in networks:
         network.options(0)
-    return [Setting(fit, each) for fit in fittings for each in (networks if fit.method == "pinn" else [None])]
+    return [
+        Setting(fit, each) for fit in fittings for each in (networks if fit.method in QUANTIZED else [None])
+    ]
 
 
 def _values(name: str, given: Axis) -> list[Any]:

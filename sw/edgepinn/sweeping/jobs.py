@@ -2,6 +2,7 @@
 
 import base64
 import importlib.metadata
+import json
 import tempfile
 import threading
 import time
@@ -43,7 +44,7 @@ def attempt(version: str, job: Callable[..., Result], *arguments: Any) -> Result
             raise SweepError(f"a worker has edgepinn {VERSION}; install {version} on it")
         with _ONE_AT_A_TIME, threadpool_limits(1):
             warm_up()
-            return job(*arguments)
+            return json.loads(json.dumps(job(*arguments), allow_nan=False))  # As it will be stored.
     except EdgepinnError as failure:
         return {"cause": str(failure)}
     except Exception as failure:

@@ -12,6 +12,7 @@ import os
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from typing import Any
 
 import dask
@@ -25,7 +26,8 @@ _RESPITE = 0.1  # s, so that a worker that cannot start takes no whole core
 
 def main(count: int) -> None:
     warm_up()
-    print("ready", flush=True)
+    with suppress(BrokenPipeError):  # The caller may have been interrupted meanwhile.
+        os.write(sys.stdout.fileno(), b"ready\n")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Nobody reads that pipe any more.
     address, workers = sys.stdin.readline().strip(), list[Any]()
     logging.disable()
