@@ -5,6 +5,12 @@ from dataclasses import dataclass
 
 Point = tuple[float, ...]
 """A place in space; empty in a model of time alone."""
+_LARGEST = 1e30
+"""In SI. Costs square a span over a tolerance, which has to stay finite."""
+
+
+def _is_span(amount: float) -> bool:
+    return 1 / _LARGEST < amount < _LARGEST
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,7 @@ class Target:
     weight: float
 
     def __post_init__(self) -> None:
-        if not (math.isfinite(self.value) and 0 < self.tolerance < math.inf and 0 <= self.weight < math.inf):
+        if not (abs(self.value) < _LARGEST and _is_span(self.tolerance) and 0 <= self.weight < _LARGEST):
             raise ValueError("a target is finite, its tolerance above zero, and its weight not negative")
 
 
@@ -43,7 +49,7 @@ class Limit:
     upper: float
 
     def __post_init__(self) -> None:
-        if not 0 < self.upper - self.lower < math.inf:
+        if not _is_span(self.upper - self.lower):
             raise ValueError("a limit has two finite ends, the lower first")
 
 
@@ -59,9 +65,9 @@ class Command:
     weight: float
 
     def __post_init__(self) -> None:
-        if not (0 < self.upper - self.lower < math.inf and self.lower <= self.safe <= self.upper):
+        if not (_is_span(self.upper - self.lower) and self.lower <= self.safe <= self.upper):
             raise ValueError("a command's limits are finite, and its safe value lies within them")
-        if not 0 <= self.weight < math.inf:
+        if not 0 <= self.weight < _LARGEST:
             raise ValueError("a weight is finite, and not negative")
 
     @property
