@@ -16,7 +16,6 @@ Writers hold `flock` on the folder itself: that leaves no file behind, and dies 
 
 import errno
 import fcntl
-import json
 import os
 import shutil
 import time
@@ -25,6 +24,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from edgepinn.errors import RunError
+from edgepinn.runtime.files import read_json
 from edgepinn.writing import sync
 
 MANIFEST = "run.json"
@@ -53,7 +53,7 @@ def open_run(path: str | os.PathLike[str]) -> Path:
 
 def imported_from(run: Path) -> str | None:
     """The name of the QONNX file that a whole run was compiled from, unless it holds a fit."""
-    name: str | None = json.loads((run / MANIFEST).read_bytes()).get(IMPORTED)
+    name: str | None = read_json(run / MANIFEST).get(IMPORTED)
     return name
 
 
@@ -115,7 +115,7 @@ def _defect(folder: Path) -> str | None:
     if not (folder / MANIFEST).is_file():
         return f"it has no {MANIFEST}"
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
+        manifest = read_json(folder / MANIFEST)
     except (ValueError, RecursionError):
         return f"its {MANIFEST} is not valid JSON"
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:

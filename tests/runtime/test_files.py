@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -24,6 +25,16 @@ def test_a_deployment_comes_back_the_same(predictor, path):
 def test_a_missing_file_says_to_quantize(tmp_path):
     with pytest.raises(RunError, match="no such file; run `edgepinn quantize"):
         load_deployment(tmp_path)
+
+
+def test_a_huge_or_endless_file_is_not_read(path):
+    os.truncate(path, 2**28 + 1)
+    with pytest.raises(RunError, match="at most 256 MiB"):
+        load_deployment(path.parent)
+    path.unlink()
+    path.symlink_to("/dev/zero")
+    with pytest.raises(RunError, match="no plain file"):
+        load_deployment(path.parent)
 
 
 def test_a_later_format_says_to_upgrade(path):

@@ -22,6 +22,7 @@ ONNX_FILE = "model.onnx"
 DEPLOYMENT_FILE = "deployment.json"
 FLOAT_FILE = "float_network.json"
 FILES = (ONNX_FILE, DEPLOYMENT_FILE, FLOAT_FILE)
+_LARGEST_FILE = 2**28
 _TRUNK_ARRAYS = ("sizes", "hidden", "output", "spreads")
 
 Parsed = TypeVar("Parsed")
@@ -39,6 +40,12 @@ def digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True, allow_nan=False).encode()).hexdigest()
 
 
+def read_json(path: Path) -> Any:
+    if path.stat().st_size > _LARGEST_FILE or not path.is_file():
+        raise ValueError(f"{path.name} is no plain file of at most {_LARGEST_FILE >> 20} MiB")
+    return json.loads(path.read_bytes())
+
+
 def write_document(path: Path, content: Any) -> None:
     document = {"format_version": FORMAT_VERSION, "sha256": digest(content), "content": content}
     path.write_text(json.dumps(document) + "\n", encoding="utf-8")
@@ -47,7 +54,7 @@ def write_document(path: Path, content: Any) -> None:
 def read_document(path: Path, parse: Callable[[Any], Parsed], command: str = "quantize") -> Parsed:
     """`parse` of the content. Anything wrong is a `RunError` that names the `command` that writes the file."""
     try:
-        document = json.loads(path.read_text(encoding="utf-8"))
+        document = read_json(path)
         version = _exactly(int, document["format_version"])
         if version > FORMAT_VERSION:
             raise RunError(
