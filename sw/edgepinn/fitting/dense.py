@@ -59,10 +59,14 @@ def extended(pilot: Trial, grid: Grid) -> Trial:
     trial = first_trial(grid, pilot.sizes, level[task.ode.field_places], unknowns)
     trial = replace(trial, trusted=~gaps, widths=pilot.widths)
     free = trial.held
-    trial = replace(trial, held=np.ones_like(free)).solve(0.03, precision=0.1).solve(1.0, precision=0.1)
+    trial = replace(trial, held=np.ones_like(free)).solve(0.03, precision=0.1)
+    # A law must bend before the weight rises, or its straight line drags the fields from the data.
+    trial = relearned(replace(trial, held=free))
+    free = trial.held
+    trial = replace(trial, held=np.ones_like(free)).solve(1.0, precision=0.1)
     trial = resolved(trial.rescaled(), 1.0)
     gaps = ~trial.trusted
-    trial = relearned(replace(trial, held=free))
+    trial = replace(trial, held=free)
     for _ in range(3):
         trusted = ~gaps & ~_broken(trial, ~gaps)
         settled = np.array_equal(trusted, trial.trusted)

@@ -9,6 +9,7 @@ import scipy.ndimage
 
 from edgepinn.arrays import Mask
 from edgepinn.fitting.grid import Grid, even_axis
+from edgepinn.fitting.laws.expansion import Weight
 from edgepinn.fitting.sizes import Sizes, draw_states, draw_unknowns, lone_state, match_offsets, match_states
 from edgepinn.fitting.task import Task
 from edgepinn.fitting.trial import Trial, first_trial
@@ -139,6 +140,10 @@ def _solutions(
         free = trial.held
         trial = replace(trial, held=np.ones_like(free)).solve(0.01, precision=0.1, damping=1e-3)
         trial = replace(trial, held=free).solve(0.1, damping=1e-2)
+        if _read(task).all() and {type(unknown) for unknown in task.unknowns.entries} == {Weight}:
+            return [
+                trial.rescaled()
+            ]  # Laws alone have no false minima, and cannot fit while they are straight.
         trial = resolved(trial.rescaled(), 0.1).solve(10.0, damping=1e-4).rescaled()
         if trial.misfit <= good and trial.equation_error < GOOD_MISFIT and _read(task).all():
             return [trial]
