@@ -17,7 +17,7 @@ from typing import Any
 from edgepinn import folder, model
 from edgepinn.errors import RunError
 from edgepinn.model.definition import Model
-from edgepinn.runtime.files import digest
+from edgepinn.runtime.files import digest, read_json
 
 VERSION = 1
 SOLUTION, PLOTS, REPORT = "solution.npz", "plots.npz", "report.json"
@@ -36,7 +36,7 @@ def seal(manifest: Content, report: Content, place: Path) -> None:
 def unseal(place: Path) -> tuple[Content, Content]:
     """The manifest and the report, if every file is as it was written."""
     with readable(place):
-        manifest = json.loads((place / folder.MANIFEST).read_bytes())
+        manifest = read_json(place / folder.MANIFEST)
         if folder.IMPORTED in manifest:
             raise RunError(
                 f"{place} was compiled from a QONNX file and holds no fit; run it with `edgepinn infer`"
@@ -50,7 +50,7 @@ def unseal(place: Path) -> tuple[Content, Content]:
         for name, found in _digests(manifest, place).items():
             if found != stated[name]:
                 raise ValueError(f"{name} was changed, or is another run's")
-        return manifest, json.loads((place / REPORT).read_bytes())
+        return manifest, read_json(place / REPORT)
 
 
 def model_of(manifest: Content, place: Path) -> Model:
@@ -63,7 +63,7 @@ def _digests(manifest: Content, place: Path) -> dict[str, str]:
     arrays = {name: hashlib.sha256((place / name).read_bytes()).hexdigest() for name in (SOLUTION, PLOTS)}
     return {
         folder.MANIFEST: digest(manifest),
-        REPORT: digest(json.loads((place / REPORT).read_bytes())),
+        REPORT: digest(read_json(place / REPORT)),
     } | arrays
 
 
