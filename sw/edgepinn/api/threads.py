@@ -1,3 +1,0 @@
-from edgepinn.fitting.threads import one_thread
-
-__all__ = ["one_thread"]
