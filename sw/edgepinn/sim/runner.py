@@ -126,9 +126,11 @@ def _compile(design: Design, simulator: str, folder: Path, visible: Sequence[str
         sources.insert(0, folder / "visible.vlt")
         sources[0].write_text("\n".join(["`verilator_config", *exposed, ""]))
         arguments = ["--no-public-flat-rw", "--timing", "-Wno-fatal", "-Wno-lint", "-Wno-style"]
+        arguments += ["--output-split-cfuncs", "500"]  # The compiler is slow on long functions.
     environment = {
         "PATH": tools.search_path(),
-        "MAKEFLAGS": f"OPT_FAST={optimization} OPT_GLOBAL=-O2 PYTHON3={sys.executable}",
+        # As one file, which takes less than half the work, since the headers are compiled once.
+        "MAKEFLAGS": f"VM_PARALLEL_BUILDS=0 OPT_FAST={optimization} OPT_GLOBAL=-O2 PYTHON3={sys.executable}",
         "OBJCACHE": "ccache" if tools.find("ccache") else "",
         "CCACHE_DIR": str(user_cache_path("edgepinn") / "ccache"),
         "CCACHE_MAXSIZE": "500M",
