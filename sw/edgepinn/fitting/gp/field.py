@@ -6,7 +6,6 @@ import numpy as np
 
 from edgepinn.arrays import Floats
 from edgepinn.errors import FitError
-from edgepinn.fitting.banded import depth_of
 from edgepinn.fitting.findings import Findings
 from edgepinn.fitting.gp.findings import ProcessFindings
 from edgepinn.fitting.gp.likelihood import likeliest
@@ -17,12 +16,10 @@ from edgepinn.fitting.pde.inverse import fit_to_data
 from edgepinn.fitting.pde.lattice import Lattice
 from edgepinn.fitting.pde.survey import first_axes
 from edgepinn.fitting.pde.task import FieldTask
-from edgepinn.fitting.problem import columns_of
 from edgepinn.fitting.trial import STRICT
 from edgepinn.progress import Progress
 
-# Multiplications in one factorisation of the band.
-MOST_WORK, MOST_WORK_TO_REFINE = 2e10, 2e9
+MOST_WEIGHTS, MOST_WEIGHTS_TO_REFINE = 20_000, 8_000
 FINEST_DETAIL = 1e-4
 ROUGH_TOLERANCE = 0.1
 NOTABLE_ERROR = 0.05
@@ -60,20 +57,14 @@ def _finer(task: FieldTask, fitting: Fitting, weights: Floats, samples: float) -
         rough = network.windows[i][whole & (np.max(details, axis=0) > allowed)]
         axes.append(axis.split(np.isin(np.arange(len(axis)), rough)))
     lattice = Lattice(task, axes)
-    grown = lattice.network.size > network.size
-    return fitting.on(lattice) if grown and _work(lattice) <= MOST_WORK_TO_REFINE else None
-
-
-def _work(lattice: Lattice) -> float:
-    columns, weights, _ = columns_of(lattice.network, lattice.task.unknowns.places)
-    return weights * depth_of(columns, weights) ** 2.0
+    return fitting.on(lattice) if network.size < lattice.network.size <= MOST_WEIGHTS_TO_REFINE else None
 
 
 def _check_size(lattice: Lattice) -> None:
-    if (work := _work(lattice)) > MOST_WORK:
+    if lattice.network.size > MOST_WEIGHTS:
         raise FitError(
-            f"this data shows so much detail that each likelihood takes {work:.1g} multiplications, and a Gaussian "
-            f"process's limit is {MOST_WORK:.1g}; fit a part with --range or --region, or {INSTEAD}"
+            f"this data's detail needs {lattice.network.size:,} weights, and a Gaussian process has at most "
+            f"{MOST_WEIGHTS:,}; fit a part with --range or --region, or {INSTEAD}"
         )
 
 

@@ -1,7 +1,7 @@
 """The marginal likelihood of a linear equation's samples, and its maximum.
 
 Let L u = f + e, with e white. Then u is a Gaussian process, whose kernel is G G' for the Green's function G of L,
-and whose precision is L' L. Over the windows' weights that precision is banded. With every row in units of its
+and whose precision is L' L. Over the windows' weights that precision is sparse. With every row in units of its
 standard deviation, the weights integrate out exactly, and the deviance, -2 log p(samples), is
 
     min |rows|^2 + log det(J' J) + what normalises the prior and the noise.
@@ -18,6 +18,7 @@ import scipy.optimize
 
 from edgepinn.arrays import Floats, Mask
 from edgepinn.fitting.banded import Band
+from edgepinn.fitting.dissection import Fronts
 from edgepinn.fitting.normal import CellTangent
 from edgepinn.fitting.problem import Problem
 
@@ -59,8 +60,12 @@ class Process(ABC):
 def log_determinant(tangent: CellTangent, variance: float) -> float:
     """Of the weights' precision under these rows."""
     triangle = tangent.factors(VAGUE * variance).triangle
-    assert isinstance(triangle, Band)
-    return float(np.log(triangle.entries[0] ** 2 / variance).sum())
+    if isinstance(triangle, Fronts):
+        pivots = np.hstack([triangle.device.get(lower.diagonal()) for _, lower, _ in triangle.steps])
+    else:
+        assert isinstance(triangle, Band)
+        pivots = triangle.entries[0]
+    return float(np.log(pivots**2 / variance).sum())
 
 
 def integrated(tangent: CellTangent, residual: Floats, variance: float) -> tuple[Floats, float]:
@@ -139,7 +144,7 @@ def likeliest(process: Process) -> Posterior:
 def _climbed(here: Posterior, lower: Floats, upper: Floats) -> Posterior:
     for _ in range(MOST_STEPS):
         earlier, here = here, _step(here, lower, upper)
-        if earlier.deviance - here.deviance < SETTLED:
+        if earlier.deviance - here.deviance < 5 * SETTLED:
             break
     return here
 
@@ -155,10 +160,17 @@ def _step(here: Posterior, lower: Floats, upper: Floats) -> Posterior:
     room = [(end - here.point)[free].clip(-LONGEST_STEP, LONGEST_STEP) for end in (lower, upper)]
     found, step = scipy.optimize.lsq_linear(root, -slopes, room, "bvls"), np.zeros(len(free))
     step[free] = found.x
-    for halvings in range(MOST_HALVINGS if slopes @ slopes - 2 * found.cost > SETTLED else 0):
-        there = _posterior(process, np.clip(here.point + step / 2**halvings, lower, upper))
-        if there and there.deviance < here.deviance:
-            return there
+    promised = slopes @ slopes - 2 * found.cost
+
+    def along(length: float) -> Posterior:
+        there = _posterior(process, np.clip(here.point + length * step, lower, upper))
+        return there if there and there.deviance < here.deviance else here
+
+    for halvings in range(MOST_HALVINGS if promised > SETTLED else 0):
+        if (there := along(0.5**halvings)) is not here:
+            # Where the average information overstates the curvature, a step gains more than it promised.
+            short = here.deviance - there.deviance > 1.3 * promised
+            return min(there, along(2.5), key=lambda posterior: posterior.deviance) if short else there
     return here
 
 

@@ -1,6 +1,7 @@
 """What a Gaussian process can be derived from, and how much it can take."""
 
 import numpy as np
+import sympy
 
 from edgepinn.data.measurements import Measurements
 from edgepinn.errors import FitError, ModelError
@@ -46,10 +47,17 @@ def _check_linear(model: Model, sensors: set[str]) -> None:
     parts += [("a condition", condition.residual) for condition in conditions]
     parts += [(f"the sensor {s.name}", s.reads) for s in model.sensors if s.name in sensors]
     for place, expression in parts:
-        for term in nonlinear_terms(model, expression):
-            factors = [u.name for u in model.unknowns if u.symbol in term.args and not u.positive]
-            remedy = f"drop it with --set {factors[0]}=0" if factors and term.is_Mul else "linearise it"
+        if terms := nonlinear_terms(model, expression):
+            switches = [_switch(model, term) for term in terms]
+            flags = " ".join(f"--set {name}=0" for name in switches)
             raise ModelError(
-                f"{model.name}: a Gaussian process needs a linear model, and {place} has the term "
-                f"{term.as_coeff_Mul()[1]}; {remedy}, or {INSTEAD}"
+                f"{model.name}: a Gaussian process needs a linear model, and {place} has "
+                f"{' and '.join(str(term.as_coeff_Mul()[1]) for term in terms)}; "
+                f"{f'drop that with {flags}' if all(switches) else 'linearise that'}, or {INSTEAD}"
             )
+
+
+def _switch(model: Model, term: sympy.Expr) -> str | None:
+    """An unknown factor of the term that may be zero."""
+    factors = sympy.Mul.make_args(term)
+    return next((u.name for u in model.unknowns if u.symbol in factors and not u.positive), None)

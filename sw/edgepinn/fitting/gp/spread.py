@@ -13,7 +13,6 @@ from numpy.polynomial import legendre
 
 from edgepinn.arrays import Floats
 from edgepinn.fitting import window
-from edgepinn.fitting.banded import BandedLayout
 from edgepinn.fitting.gp.likelihood import Process, integrated
 from edgepinn.fitting.network import outer
 from edgepinn.fitting.normal import CellTangent
@@ -21,7 +20,7 @@ from edgepinn.fitting.pde.fitting import Fitting
 from edgepinn.fitting.pde.lattice import Collocated
 from edgepinn.fitting.pde.task import FieldTask
 from edgepinn.fitting.pde.trust import Trust
-from edgepinn.fitting.problem import Problem, Sites, columns_of
+from edgepinn.fitting.problem import Problem, Sites
 
 FIRMEST, FIRMEST_IF_OPEN = 3e-5, 3e-4
 """A law's least error, as a share of what its row does when each weight moves by its field's size. Beside a
@@ -39,7 +38,6 @@ class Spread(Process):
     def __init__(self, fitting: Fitting) -> None:
         lattice, determined = fitting.lattice, is_determined(fitting.task)
         self.fitting, self.held = copy(fitting), fitting.held
-        self._layout = BandedLayout(*columns_of(lattice.network, fitting.task.unknowns.places))
         self._sizes = [max(fitting.term_sizes(c).values()) for c in lattice.collocated if c.law.is_equation]
         self._floors = [
             (FIRMEST if determined else FIRMEST_IF_OPEN)
@@ -79,7 +77,7 @@ class Spread(Process):
         fitting.laws = list(map(law, fitting.lattice.collocated, self._floors))
         for (trust, tolerances), scale in zip(self._scaled, scales[self.equations :], strict=True):
             trust.tolerances = tolerances * np.exp(scale)
-        return replace(fitting.problem(), layout=self._layout), fitting.unit**2
+        return fitting.problem(), fitting.unit**2
 
     def normaliser(self, scales: Floats, tangent: CellTangent, residual: Floats, variance: float) -> float:
         noise = np.hstack([trust.tolerances for trust in self.fitting.readings]) ** 2
@@ -96,7 +94,7 @@ class Spread(Process):
         """`integrated`, without the samples."""
         blocks = tangent.blocks[: -len(self.fitting.readings)]
         rows = sum(block.jacobian[..., 0].size for block in blocks)
-        return integrated(CellTangent(self._layout, blocks), residual[:rows], variance)
+        return integrated(CellTangent(tangent.layout, blocks), residual[:rows], variance)
 
 
 def is_determined(task: FieldTask) -> bool:
