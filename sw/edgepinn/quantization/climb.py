@@ -32,9 +32,12 @@ def worth_quantizing(
     options: QuantizeOptions,
     rng: np.random.Generator,
     progress: Progress,
-    must_fit: Callable[[], bool],
+    most: Callable[[], float],
 ) -> Iterator[Trained]:
-    """Each network that meets the limits, and at the end the best one even if it does not."""
+    """Each network that meets the limits, and at the end the best one even if it does not.
+
+    The climb ends before a network of more than `most()` multiplications.
+    """
     climbers = []
     for ladder in target.ladders(options):
         points = training_points(target, options, ladder.activation, rng)
@@ -44,7 +47,7 @@ def worth_quantizing(
     while racing := [climber for climber in climbers if climber.ahead]:
         climber = min(racing, key=lambda climber: multiplications(climber.ahead[-1 if options.width else 0]))
         shape = climber.reached = climber.ahead.pop(0)
-        if must_fit() and multiplications(shape) > DSPS:
+        if multiplications(shape) > most():
             return
         progress(f"training a {named(shape)} {climber.trainer.activation.name} {target.noun}")
         trained = climber.trainer.train(shape)

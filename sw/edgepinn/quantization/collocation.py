@@ -82,7 +82,10 @@ def trace_orbits(scaled: ScaledPlant, rng: np.random.Generator, settling: float 
     slow = (np.arange(ORBITS) % 4 > 0) & (settling > 0)
     lengths = np.where(slow, settling / 3.0 ** (np.arange(ORBITS) % 4 - 1), TICKS_PER_PERIOD)
     spacing = lengths[:, None] / SAMPLES
-    starts = scaled.starts(ORBITS, LEAST_AMPLITUDE, rng)
+    # A record may end while it still swings, and the rollout check then goes on to swings that it never had.
+    least = scaled.starts(2, LEAST_AMPLITUDE, rng)[-1:]
+    later = flow(scaled, least, PERIODS * TICKS_PER_PERIOD, PERIODS * SAMPLES, PLACING_ACCURACY)[0]
+    starts = scaled.starts(ORBITS, LEAST_AMPLITUDE, rng, scaled.wrap(later))
     if scaled.roams:
         starts[::2] = rng.uniform(-1, 1, starts[::2].shape)
     paths = flow(scaled, starts, lengths, SAMPLES, PLACING_ACCURACY)

@@ -100,12 +100,19 @@ class ScaledPlant:
             slopes = slopes * (self.tick * self.half[:n] / self.half[:n, None])
         return np.where(np.isfinite(slopes), slopes, 0.0)
 
-    def starts(self, count: int, least: float, rng: np.random.Generator) -> Floats:
+    def starts(
+        self, count: int, least: float, rng: np.random.Generator, later: Floats | None = None
+    ) -> Floats:
         """Visited points, from the farthest from the middle of the motion down to `least` of that distance.
-        For an oscillation these are amplitudes, closer together where they are small and errors tell most."""
+        For an oscillation these are amplitudes, closer together where they are small and errors tell most.
+        Of the points that the motion reaches `later`, those that are nearer than any visited one count too."""
         points = self.wrap(self.from_si(visited_points(self.plant))).clip(-1, 1)
-        states = points[:, : self.states]
-        distance = np.linalg.norm(states - np.median(states, axis=0), axis=1)
+        middle = np.median(points[:, : self.states], axis=0)
+        distance = np.linalg.norm(points[:, : self.states] - middle, axis=1)
+        if later is not None:
+            further = np.linalg.norm(later[:, : self.states] - middle, axis=1)
+            nearer = further < distance.min()
+            points, distance = np.vstack([points, later[nearer]]), np.r_[distance, further[nearer]]
         levels = np.linspace(
             np.sqrt(distance.max()), np.sqrt(max(distance.min(), least * distance.max())), count
         )

@@ -27,6 +27,8 @@ from edgepinn.quantization.verdict import ROLLOUT_LIMITS, Verdict
 
 PATIENCE = 3
 """Larger networks to try once a design has the usual precision and meets the second aim."""
+WORTH = 1.5
+"""Nor are they worth more than so many times its multiplications, if its arithmetic is exact."""
 PROGRESS = 0.95
 """Until one meets the limits, the search gives up when as many in a row fail to bring the errors below this
 share."""
@@ -62,10 +64,12 @@ def search(target: Target, options: QuantizeOptions, rng: np.random.Generator, p
     failing: list[Design] = []
     setbacks = 0
 
-    def must_fit() -> bool:
-        return any(found.spares_folding for found in passing) if target.foldable else bool(passing)
+    def most() -> float:
+        must_fit = any(found.spares_folding for found in passing) if target.foldable else bool(passing)
+        good = (found.design for found in passing if found.will_do and found.design.exact)
+        return min([DSPS if must_fit else np.inf, *(WORTH * multiplications(d.network.shape) for d in good)])
 
-    for trained in worth_quantizing(target, options, rng, progress, must_fit):
+    for trained in worth_quantizing(target, options, rng, progress, most):
         shape = trained.network.shape
         progress(f"quantizing the {named(shape)} {trained.network.activation.name} {target.noun}")
         precisions = Precisions(trained, target, options)
