@@ -1,7 +1,27 @@
+import gc
 import os
 from pathlib import Path
 
 import pytest
+
+from edgepinn.cli.process import prepare_process
+
+SHARING = ("quantization", "report", "thermal")
+"""The folders whose files share costly fixtures."""
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "xdist_group: the board's environment has no xdist to declare it")
+    prepare_process([])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """With `--dist loadgroup`, tests that share fixtures go to one worker, which makes them once."""
+    for item in items:
+        group = item.path.parent if item.path.parent.name in SHARING else item.path
+        item.add_marker(pytest.mark.xdist_group(f"{group.parent.name}.{group.stem}"))
+    gc.freeze()  # What is imported stays, so the collector need not visit it.
 
 
 def absent(what):

@@ -11,13 +11,22 @@ from pathlib import Path
 import numpy as np
 import pandas
 import pytest
+from typer.testing import CliRunner
 
 import edgepinn
+from edgepinn.cli.main import app
 
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def command(*arguments, code=0, python=()):
+def command(*arguments, fails=False):
+    """In this process, which has imported everything already. It returns the error's message."""
+    error = CliRunner().invoke(app, list(map(str, arguments))).exception
+    assert isinstance(error, edgepinn.EdgepinnError) if fails else error is None
+    return str(error)
+
+
+def process(*arguments, code=0, python=()):
     line = [sys.executable, *python, "-m", "edgepinn", *map(str, arguments)]
     done = subprocess.run(line, capture_output=True, text=True, check=False)
     assert done.returncode == code, done.stderr
@@ -61,6 +70,7 @@ def test_make_train_quant_reports_parameters_errors_and_files(trained):
         "ci95": pytest.approx([0.325, 0.325], rel=1e-3),
         "identifiable": True,
         "held": False,
+        "written": "",
     }
     assert max(output["integer_error"] for output in report["quantization"]["outputs"]) <= 1e-3
     for expected in ("simulated samples", "95% interval", "phi_dot_next", str(run / "model.onnx")):
@@ -110,13 +120,12 @@ def test_a_refit_removes_what_was_built_and_keeps_the_users_files(run, trained):
         "plots.npz",
     }
     assert "quantization" not in json.loads((run / "report.json").read_text())
-    assert "quantize" in command("infer", run, trained[0], "--out", run / "x.csv", code=1).stderr
+    assert "quantize" in command("infer", run, trained[0], "--out", run / "x.csv", fails=True)
 
 
 def test_a_failed_fit_exits_non_zero_and_leaves_the_earlier_run(run, trained):
     before = contents(run)
-    done = command("fit", "cooling", trained[0], "--out", run, "--column", "T=2:K", code=1)
-    assert done.stderr.splitlines()[-1].startswith("error: ")
+    command("fit", "cooling", trained[0], "--out", run, "--column", "T=2:K", fails=True)
     assert contents(run) == before
 
 
@@ -126,11 +135,11 @@ def test_a_stopped_quantize_leaves_the_earlier_run(run, stop):
     line = [sys.executable, "-m", "edgepinn", "quantize", run, "--tolerance", "1e-6"]
     # A shell's background job inherits an ignored SIGINT.
     heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
-        assert process.stderr.readline().startswith("...")
-        process.send_signal(stop)
-        assert "Traceback" not in process.stderr.read()
-    assert process.returncode != 0
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as child:
+        assert child.stderr.readline().startswith("...")
+        child.send_signal(stop)
+        assert "Traceback" not in child.stderr.read()
+    assert child.returncode != 0
     assert edgepinn.load_run(run).report["quantization"]["tolerance"] == 1e-3
     assert contents(run) == before
 
@@ -144,7 +153,7 @@ def test_a_table_never_replaces_one_of_the_runs_own_files(run):
 
 def test_a_folder_that_is_not_a_run_is_never_overwritten(trained, tmp_path):
     (tmp_path / "report.json").write_text("mine")
-    assert "not a run" in command("fit", "pendulum", trained[0], "--out", tmp_path, code=1).stderr
+    assert "not a run" in command("fit", "pendulum", trained[0], "--out", tmp_path, fails=True)
     assert contents(tmp_path) == {"report.json": b"mine"}
 
 
@@ -180,18 +189,19 @@ def test_a_damaged_or_later_run_is_refused(run, name, damage, message):
     ],
 )
 def test_bad_options_get_a_message(trained, tmp_path, flags, message):
-    assert message in command("fit", "pendulum", trained[0], "--out", tmp_path / "r", *flags, code=1).stderr
+    assert message in command("fit", "pendulum", trained[0], "--out", tmp_path / "r", *flags, fails=True)
     assert not (tmp_path / "r").exists()
 
 
 def test_check_names_the_place_of_a_dimension_error(tmp_path):
     text = "g: constant = 9.81 m/s**2;\np: dynamics(t: time) -> (phi: angle) =\n{ d(phi, t, 2) + g * sin(phi) ~ 0 }"
     (tmp_path / "p.nt").write_text(text)
-    assert "p.nt:3:18: " in command("check", tmp_path / "p.nt", code=1).stderr
+    said = process("check", tmp_path / "p.nt", code=1).stderr
+    assert said.startswith(f"error: {tmp_path / 'p.nt'}:3:18: ")
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["check", "pendulum"]])
 def test_help_and_check_never_import_torch(arguments):
-    imported = command(*arguments, python=["-X", "importtime"]).stderr
+    imported = process(*arguments, python=["-X", "importtime"]).stderr
     assert "typer" in imported
     assert "torch" not in imported

@@ -109,7 +109,7 @@ def test_an_equation_that_does_not_fit_says_where():
 @pytest.mark.parametrize(
     ("model", "name", "values", "message"),
     [
-        ("spring", "x (m)", np.random.default_rng(0).normal(size=200), "unexplained"),
+        ("spring", "x (m)", np.random.default_rng(0).normal(size=100), "unexplained"),
         ("spring", "x (m)", np.full(200, 0.2), "never changes"),
         ("cooling", "T (K)", 300 + np.sin(np.arange(200) / 4), "failed"),
         ("pendulum", "phi (rad)", np.array([0.1, 0.3, 0.2]), "cannot determine"),

@@ -56,6 +56,7 @@ def test_a_goal_follows_the_constants():
             ("far / 4", "3 s", "x is in m, but this is in"),
             ("5 mm", "5", "write 5 m"),
             ("5 mm", "0", "tolerance above zero"),
+            ("5 mm", "1e-300 m", "tolerance above zero"),
             ("weight 2", "weight 2 m", "a weight is in 1"),
             ("weight 2", "weight -2", "not negative"),
             ("weight 2", "weight 0", "a target with a weight"),

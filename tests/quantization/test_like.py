@@ -40,7 +40,8 @@ def cooling_log(tau):
     )
 
 
-def test_a_refit_runs_in_the_old_hardware(quantized, like, tmp_path):
+def test_a_refit_runs_in_the_old_hardware(quantized, like, program, tmp_path):
+    program("iverilog")
     old = load_deployment(quantized("ideal").folder)
     build = built(old)
     result = quantize_plant(pendulum(0.4, 80, 10, viscous=0.2), tmp_path, like(build))
@@ -49,7 +50,7 @@ def test_a_refit_runs_in_the_old_hardware(quantized, like, tmp_path):
     assert load_build(tmp_path) == build
 
     new, given = load_deployment(tmp_path).network, probes(build, 300)
-    hardware = SimulatedAccelerator(build, design=write_rtl(build, old.network, tmp_path / "old"))
+    hardware = SimulatedAccelerator(build, "icarus", write_rtl(build, old.network, tmp_path / "old"))
     before, after = hardware.run(None, given).beats, hardware.run(new, given).beats
     assert np.array_equal(before, beats.respond(build, old.network, given))
     assert np.array_equal(after, beats.respond(build, new, given))

@@ -27,7 +27,7 @@ def finn_folders(tmp_path_factory):
 def c_simulation(program, tmp_path):
     """Compiles the top functions that FINN generated for some layers, and gives each as a Python function."""
 
-    def compiled(layers):
+    def compiled(layers, optimization="-O1"):
         lines = ['#include "drive.hpp"']
         for index, layer in enumerate(layers):
             name, folder = layer.onnx_node.name, Path(layer.get_nodeattr("code_gen_dir_ipgen"))
@@ -44,7 +44,7 @@ def c_simulation(program, tmp_path):
         types = distribution("hls4ml").locate_file("hls4ml/templates/vivado/ap_types")
         includes = ["-isystem", types, "-I", HERE, "-I", tmp_path, "-I", folder]
         widest = f"-DAP_INT_MAX_W={max(layer.get_ap_int_max_w() for layer in layers)}"
-        flags = ["-std=c++14", "-O1", widest]
+        flags = ["-std=c++14", optimization, widest]
         subprocess.run([program("g++"), *flags, *includes, "main.cpp"], cwd=tmp_path, check=True, timeout=300)
 
         def run(index, values):

@@ -47,7 +47,7 @@ def reference(layer, values):
 
 def test_random_shapes_widths_and_foldings(c_simulation, tmp_path):
     layers = [random_layer(seed, tmp_path / str(seed)) for seed in range(12)]
-    simulated, rng = c_simulation(layers), np.random.default_rng(0)
+    simulated, rng = c_simulation(layers, "-O0"), np.random.default_rng(0)
     for layer in layers:
         kind = layer.get_input_datatype()
         least, most = int(kind.min()), int(kind.max())
