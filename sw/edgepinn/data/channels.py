@@ -89,6 +89,8 @@ def _read(table: Table, quantity: Quantity, choice: Choice, notes: list[str]) ->
 
 
 def _confirm(quantity: Quantity, choice: Choice, channel: Channel, doubt: Doubt | None) -> Channel | Question:
+    if quantity.written:
+        doubt = Doubt(f"the model speaks of {quantity.written}", quantity.written)
     if doubt is None:
         return channel
     return Question(

@@ -15,6 +15,9 @@ _SPELLINGS = {
     "min": "min mins minute minutes",
     "h": "h hr hrs hour hours",
     "day": "day days",
+    "week": "week weeks",
+    "month": "month months",
+    "year": "year years yr yrs",
     "rad": "rad rads radian radians",
     "mrad": "mrad",
     "deg": "deg degs degree degrees °",
@@ -72,6 +75,11 @@ class Header:
     folded: str
     aliases: frozenset[str]
     """Folded texts that choose this column: with or without its unit and its run."""
+
+    @property
+    def counts_calendar(self) -> bool:
+        """As `Day` does; beside a time it is only a part of the date."""
+        return self.name == self.unit and spelling(self.name) in ("day", "week", "month", "year")
 
     @property
     def names_time(self) -> bool:

@@ -74,7 +74,7 @@ def _suggest(table: Table, quantity: Quantity, column: Column, is_time: bool) ->
             if is_time
             else doubt_values(numbers, quantity.unit)
         )
-        unit = doubt.unit if doubt else None
+        unit = quantity.written or (doubt.unit if doubt else None)
     return flag_text(quantity.name, table.reference(column), unit)
 
 

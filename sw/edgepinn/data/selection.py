@@ -110,14 +110,14 @@ def _complete(model: Model, pool: list[Column], chosen: Selection, timed: bool) 
 
 
 def time_candidates(columns: list[Column]) -> list[Column]:
-    """The columns that are called time; failing that, those of dates or clock times."""
+    """The columns that are called time; failing that, those of dates or clock times, or of days or years."""
     named = [
         column
         for column in columns
         if column.header.names_time and not (column.header.name == "T" and header_scale(column, "K"))
     ]
     moments = [column for column in columns if column.is_clock or holds_moments(column)]
-    found = named or moments
+    found = named or moments or [column for column in columns if column.header.counts_calendar]
     if len(found) == 2 and all(column in moments and len(column.texts) for column in found):
         clocks = [column for column in found if ":" in column.texts[0]]
         return clocks if len(clocks) == 1 else found  # The clock time brings its date along.

@@ -14,6 +14,8 @@ class Parameter:
     identifiable: bool
     held: bool = False
     """An optional unknown that the data did not ask for."""
+    written: str = ""
+    """The unit that the model declares it in, where that is not SI."""
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,7 @@ class Estimate:
                 None if doubtful[i] else (float(low[i]), float(high[i])),
                 identifiable=not doubtful[i],
                 held=bool(self.held[i]),
+                written=self.unknowns.entries[i].written,
             )
             for i, name in enumerate(self.unknowns.names)
             if self.physical[i]

@@ -52,7 +52,7 @@ def configure(
                 f"{unknown.upper:g} {unknown.unit}; check its unit, or widen them with --range {name}=FROM:TO"
             )
         changed[name] = replace(unknown, guess=guess)
-    return _rewrite(model, {name: _declaration(q) for name, q in changed.items()}) if changed else model
+    return _rewrite(model, {name: declaration_of(q) for name, q in changed.items()}) if changed else model
 
 
 def find_named(flag: str, name: str, candidates: Iterable[_Q], what: str) -> _Q:
@@ -109,9 +109,9 @@ def _spell(value: float, unit: str) -> str:
     return repr(value) if unit == "1" or math.isinf(value) else f"{value!r} ({unit})"
 
 
-def _declaration(quantity: Bounded) -> str:
+def declaration_of(quantity: Bounded) -> str:
     unit = quantity.unit
-    typed = f"{unit} in [{_spell(quantity.lower, unit)}, {_spell(quantity.upper, unit)}]"
+    typed = f"{quantity.written or unit} in [{_spell(quantity.lower, unit)}, {_spell(quantity.upper, unit)}]"
     if not isinstance(quantity, Unknown):
         return f"{quantity.name}: {typed}" + " periodic" * (
             isinstance(quantity, Variable) and quantity.periodic

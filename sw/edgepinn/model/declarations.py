@@ -79,7 +79,7 @@ def _declare(definitions: Sequence[Node], scope: Scope) -> Declarations:
             if node.kind == "unknown":
                 unknowns.append(_unknown(node, dimension, evaluator))
             elif node.kind == "input":
-                inputs.append(Input(name, str(dimension)))
+                inputs.append(Input(name, str(dimension), written=scope.signals.written(node[1])))
             else:
                 sources.append(Source(name, str(dimension)))
             scope.declare(node[0], symbol_term(name, dimension))
@@ -113,4 +113,5 @@ def _unknown(node: Node, dimension: Dimension, evaluator: Evaluator) -> Unknown:
         per_record=node.find("per_record") is not None,
         optional=optional is not None,
         per_probe=per_probe,
+        written=evaluator.scope.signals.written(node[1]),
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from edgepinn.controlling.goal import Goal
@@ -24,6 +24,8 @@ class Quantity:
 
     name: str
     unit: str
+    written: str = field(default="", kw_only=True, compare=False)
+    """The unit that the model's author thinks in, such as "inch", where that is not SI."""
 
     @property
     def symbol(self) -> sympy.Symbol:

@@ -1,6 +1,7 @@
 """A dynamics block to a `Model`."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from edgepinn.model.bounds import read_bounds
 from edgepinn.model.calculus import DynamicsEvaluator
 from edgepinn.model.conditions import read_boundary, read_condition, read_residual, real_expression
 from edgepinn.model.declarations import Declarations, symbol_term
-from edgepinn.model.definition import Field, Model, Sensor, Variable
+from edgepinn.model.definition import Field, Model, Sensor, Unknown, Variable
 from edgepinn.model.dimension import ANGLE, NUMBER, TIME
 from edgepinn.model.expressions import Evaluator
 from edgepinn.model.goals import read_goal
@@ -20,12 +21,13 @@ from edgepinn.model.ranges import read_ranges
 from edgepinn.model.regions import read_regions
 from edgepinn.model.scope import Scope
 from edgepinn.model.source import Node
+from edgepinn.model.unit_table import rare_unit, usual_unit
 from edgepinn.model.usage import Statement, check_usage
 
 
 def build_model(block: Node, control: Node | None, declared: Declarations, name: str, source: str) -> Model:
     scope = declared.scope
-    variables = _variables(block[1], scope)
+    variables = tuple(_in_usual_time(v, declared.unknowns) for v in _variables(block[1], scope))
     fields = tuple(_field(node, scope) for node in block[2].children)
     if declared.inputs and not variables[0].is_time:
         place = scope.places[declared.inputs[0].name]
@@ -93,13 +95,24 @@ def _parameter(node: Node, scope: Scope) -> tuple[str, str, float, float]:
 def _variable(node: Node, scope: Scope) -> Variable:
     name, unit, lower, upper = _parameter(node, scope)
     in_seconds = (scope.values[name].dimension or NUMBER).fits(TIME)
-    return Variable(name, str(TIME) if in_seconds else unit, lower, upper, node.find("periodic") is not None)
+    periodic, written = node.find("periodic") is not None, scope.signals.written(node[1])
+    return Variable(name, str(TIME) if in_seconds else unit, lower, upper, periodic, written=written)
+
+
+def _in_usual_time(variable: Variable, unknowns: Sequence[Unknown]) -> Variable:
+    """Whoever writes a rate as 1/day thinks of time in days."""
+    if variable.unit != "s" or variable.written:
+        return variable
+    names = (name for unknown in unknowns for name in re.findall(r"[^\W\d]+", unknown.written))
+    units = ((name, usual_unit(name) or rare_unit(name)) for name in names)
+    spans = (name for name, unit in units if unit and unit.dimension == TIME and unit.scale != 1)
+    return replace(variable, written=next(spans, ""))
 
 
 def _field(node: Node, scope: Scope) -> Field:
     if mark := node.find("periodic"):
         raise mark.error("periodic is a mark for a variable", "move it after that variable's bounds")
-    return Field(*_parameter(node, scope))
+    return Field(*_parameter(node, scope), written=scope.signals.written(node[1]))
 
 
 def _variables(parameters: Node, scope: Scope) -> tuple[Variable, ...]:
@@ -134,7 +147,8 @@ def _sensor(node: Node, evaluator: DynamicsEvaluator) -> Sensor:
         # An angle and its rates keep their radians; an arc, L * phi, is a plain length.
         is_angular = read.power_of("rad") == 1 and all(symbol == "s" for symbol, _ in read.base)
         dimension = ANGLE * read.plain() if is_angular else read.plain()
-    return Sensor(name, str(dimension), real_expression(node[-1], term))
+    written = evaluator.scope.signals.written(node[1]) if len(node.children) == 3 else ""
+    return Sensor(name, str(dimension), real_expression(node[-1], term), written=written)
 
 
 def _check_equations(block: Node, equations: Sequence[sympy.Expr], jets: Jets) -> None:
@@ -163,8 +177,9 @@ def _check_sensor_names(block: Node, model: Model) -> None:
 
 def _ideal_sensors(model: Model) -> tuple[Sensor, ...]:
     declared = {sensor.name for sensor in model.sensors}
+    written = {field.name: field.written for field in model.fields}
     return tuple(
-        Sensor(jet.name, jet.unit, jet.symbol, declared=False)
+        Sensor(jet.name, jet.unit, jet.symbol, declared=False, written=written.get(jet.name, ""))
         for jet in model.jets
         if jet.name not in declared
         and not any(jet.orders[1:])

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Iterator
 
+from edgepinn.errors import ModelError
 from edgepinn.model import limits
 from edgepinn.model.dimension import Dimension, as_fraction
 from edgepinn.model.source import Node, suggestion
 from edgepinn.model.unit_table import NAMES, Unit, rare_unit, usual_unit
+from edgepinn.model.units import conversion
 
 
 def number_of(node: Node) -> float:
@@ -62,6 +64,18 @@ class Signals:
 
     def dimension(self, type_node: Node) -> Dimension:
         return self.unit(type_node).dimension
+
+    def written(self, type_node: Node) -> str:
+        """The type, if it is a unit other than SI's that a log could state too."""
+        unit, text = self.unit(type_node), "".join(type_node.text.split())
+        own = any(name.text in self._units and not usual_unit(name.text) for name in names_in(type_node))
+        if own or (math.isclose(unit.scale, 1) and not unit.offset):
+            return ""
+        try:
+            conversion(text, str(unit.dimension))
+        except ModelError:
+            return ""
+        return text
 
     def unit(self, node: Node) -> Unit:
         try:

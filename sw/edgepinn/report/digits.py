@@ -1,7 +1,8 @@
 """How many digits a number deserves. The command line and the page share this."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 FEWEST_DIGITS = 2
 MOST_DIGITS = 15
@@ -17,6 +18,20 @@ def interval_texts(value: float, interval: Sequence[float]) -> tuple[str, str, s
         return significant(number, min(max(digits, FEWEST_DIGITS), MOST_DIGITS))
 
     return text(value), text(low), text(high)
+
+
+def as_written(parameter: Mapping[str, Any]) -> str:
+    """A report's parameter in the unit that the model declares, if that is not SI and it has an interval."""
+    from edgepinn.model.units import (
+        conversion,
+    )  # The board's command line imports this file, and has no models.
+
+    if not parameter.get("written") or parameter["held"] or not parameter["ci95"]:
+        return ""
+    scale, offset = conversion(parameter["unit"], parameter["written"])
+    value, *ends = (scale * number + offset for number in (parameter["value"], *parameter["ci95"]))
+    middle, low, high = interval_texts(value, ends)
+    return f"{middle} {parameter['written']} ({low} to {high})"
 
 
 def _decade(number: float) -> int:

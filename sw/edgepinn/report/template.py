@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from edgepinn.report import notation
+from edgepinn.report import digits, notation
 
 SCRIPTS = (
     "axes.js",
@@ -62,6 +62,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
+        "as_written": digits.as_written,
         "estimate": notation.estimate,
         "exact": notation.exact,
         "figure": notation.figure,
