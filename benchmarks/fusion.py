@@ -24,8 +24,8 @@ from edgepinn.thermal.geometry import SQUARE
 
 Rows = Iterator[dict[str, Any]]
 
-SEEDS = range(4001, 4011)
-CLOCK_SEEDS = range(2001, 2004)
+SEEDS = range(5001, 5011)
+CLOCK_SEEDS = range(6001, 6004)
 SHARP = 4  # times the heater's usual power: the block rises by 120 to 280 K, as under a soldering iron
 LONG_SECONDS, LONG_RATE = 900, 32
 

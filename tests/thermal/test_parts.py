@@ -1,6 +1,7 @@
 """Geometry, the imaging model, resampling and the planner, each against an independent answer."""
 
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -37,9 +38,12 @@ def test_a_view_and_its_inverse_undo_each_other(seed):
     assert_allclose(view.to_face(view.to_picture(lattice(5, 4))), lattice(5, 4))
 
 
-def test_a_view_follows_a_fisheye_and_finds_where_it_stands():
-    lens = optics(49, 0.08, (0.06, 0.06))
-    view = View(SIZE, lens.project(SQUARE * BLOCK.size), np.full(2, (16 * 0.06) ** 2 / 3))
+@pytest.mark.parametrize("axis", [(0, 0), (1.5, -1)])
+def test_a_view_follows_a_fisheye_and_finds_where_it_stands(axis):
+    lens = replace(optics(49, 0.08, (0.06, 0.06)), centre=SIZE / 2 + axis)
+    view = View(
+        SIZE, lens.project(SQUARE * BLOCK.size), np.full(2, (16 * 0.06) ** 2 / 3), np.divide(axis, 16)
+    )
     assert_allclose(view.to_picture(lattice(6, 6)), lens.project(lattice(6, 6) * BLOCK.size), atol=0.05)
     assert_allclose(view.viewpoint(BLOCK).position, lens.position * (1, 1, -1), atol=3e-3)
 

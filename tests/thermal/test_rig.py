@@ -65,6 +65,9 @@ def test_the_file_has_units_and_says_what_it_is(experiment):
 def test_fit_takes_the_field_with_no_flags(experiment):
     run = edgepinn.fit("heat-plate", experiment.fused.path)
     assert run.parameters["alpha"].value == pytest.approx(experiment.rig.block.alpha, rel=0.02)
+    low, high = np.divide(run.parameters["alpha"].ci95, experiment.rig.block.alpha)
+    assert low < 1 < high
+    assert 0.01 < high - low < 0.05  # Noise alone gives 0.003; the rest is the alignment's error.
     assert run.parameters["edge_loss"].value == pytest.approx(EDGE_LOSS, rel=0.5)
     assert run.report["simulated"]
 

@@ -181,6 +181,7 @@ def _camera(entry: Mapping[str, Any]) -> Camera:
         _numbers(entry["size"], "size", (2,), 1, 1e5),
         _numbers(entry["corners"], "corners", (4, 2), -1e6, 1e6),
         _numbers(entry["distortion"], "distortion", (2,), -2, 2),
+        _numbers(entry["axis"], "axis", (2,), -1, 1),
     )
     position = _numbers(entry["position"], "position", (3,), -1e5, 1e5)
     if not view.is_convex or position[2] <= 0:

@@ -90,10 +90,12 @@ def fuse_cameras(
     warnings = list(dict.fromkeys([*warnings, *sources.notes, *_doubts(used)]))
     simulated = sources.simulated or calibration.simulated
     ticks = common_ticks([sources.footage[number] for number in used], clocks, step)
-    blocks = _blocks(fusion, used, ticks, Uncertainty(fusion, calibration.scale_error or 0.0), progress)
+    errors = Uncertainty(fusion, calibration.scale_error or 0.0)
+    blocks = _blocks(fusion, used, ticks, errors, progress)
     about = {
         "simulated": str(simulated).lower(),
         "temperature_scale": calibration.scale,
+        "pitch_uncertainty": f"{100 * errors.stretch:.2g}%",
         "warnings": "\n".join(warnings),
     }
     times, uncertainty = write_field(path, fusion.grid, blocks, about | {"cameras": " ".join(map(str, used))})

@@ -14,10 +14,11 @@ from edgepinn.thermal.survey import Survey
 Beliefs = tuple[Floats, Floats]
 """Rows and targets, in standard deviations."""
 
-CORNERS, DISTORTION = slice(0, 8), slice(8, 10)
-BLUR, SPILL, GRAZING, THICKNESS, HALO, HALO_WIDTH, GAIN, SHIFT = range(10, 18)
-STRIDES = np.array([*[0.7] * 8, 0.1, 0.1, 0.3, 0.3, 1.0, 2e-3, 0.05, 0.4, 0.1, 10.0])
+CORNERS, AXIS, DISTORTION = slice(0, 8), slice(8, 10), slice(10, 12)
+BLUR, SPILL, GRAZING, THICKNESS, HALO, HALO_WIDTH, GAIN, SHIFT = range(12, 20)
+STRIDES = np.array([*[0.7] * 8, 0.1, 0.1, 0.1, 0.1, 0.3, 0.3, 1.0, 2e-3, 0.05, 0.4, 0.1, 10.0])
 """The longest step of each parameter. Blur, the halo's width and gain are logarithms."""
+_OFF_AXIS = 0.04  # half widths: two thirds of a pixel of an MLX90640
 _FAULTY_SHIFT, _FAULTY_GAIN = 10.0, 0.15  # K and a logarithm: such a camera has no say in the common scale
 
 
@@ -32,7 +33,7 @@ def first_guess(survey: Survey, views: Mapping[int, View], block: Block) -> tupl
     anchor = np.argmin(np.abs(coolest - np.median([*coolest, ROOM])))
     spreads = np.log([max(np.nanmean(face) - cool, 1.0) for face, cool in zip(faces, coolest, strict=True)])
     numbers = np.zeros((len(views), len(STRIDES)))
-    numbers[:, : DISTORTION.stop] = [np.r_[view.corners.ravel(), view.distortion] for view in views.values()]
+    numbers[:, : DISTORTION.stop] = _numbers_of(views)
     numbers[:, BLUR], numbers[:, THICKNESS] = np.log(Camera.blur), block.thickness or 0
     numbers[:, HALO_WIDTH] = np.log(Camera.halo_width)
     numbers[:, GAIN], numbers[:, SHIFT] = spreads[anchor] - spreads, levels[anchor] - levels
@@ -48,6 +49,7 @@ def prior_beliefs(start: Floats, typed: list[bool], sound: np.ndarray, block: Bl
     beliefs: list[tuple[Floats, Floats, Floats | float, Floats | float]] = [
         # Of which cameras, which parameters, about what and how closely.
         (each, pick[CORNERS], start[:, CORNERS].ravel(), np.repeat(np.where(typed, 0.5, 3.0), 8)),
+        (each, pick[AXIS], 0, _OFF_AXIS),
         (each, pick[DISTORTION].mean(axis=0), 0.1, 0.2),
         (each, np.diff(pick[DISTORTION], axis=0), 0, 0.04),
         (mean, pick[BLUR], np.log(Camera.blur), 0.3),
@@ -84,8 +86,12 @@ def anchors(views: Mapping[int, View], typed: Collection[int]) -> tuple[Beliefs,
             slopes = [view.to_face(view.corners + step) - SQUARE for step in 0.1 * np.eye(2)]
             held[:8, index, CORNERS] = 1e5 * scipy.linalg.block_diag(*np.transpose(slopes, (1, 2, 0)))
     held[8:, :, DISTORTION.start : BLUR + 1] = 1e4 * np.eye(3)[:, None]
-    start[:, : DISTORTION.stop] = [np.r_[view.corners.ravel(), view.distortion] for view in views.values()]
+    start[:, : DISTORTION.stop] = _numbers_of(views)
     start[:, BLUR], start[:, SPILL] = np.log(Camera.blur), 1
     pinned = np.kron(np.eye(len(views)), 1e4 * np.diag(1 / STRIDES)[[SPILL, THICKNESS, HALO]])
     rows = held.reshape(len(held), -1)
     return (rows, rows @ start.ravel()), (pinned, pinned @ start.ravel())
+
+
+def _numbers_of(views: Mapping[int, View]) -> Floats:
+    return np.array([np.r_[view.corners.ravel(), view.axis, view.distortion] for view in views.values()])

@@ -15,6 +15,7 @@ from edgepinn.arrays import Floats
 from edgepinn.thermal.geometry import Block, View
 from edgepinn.thermal.imaging import Camera, Grid, Response, radiance, steepness
 from edgepinn.thermal.priors import (
+    AXIS,
     BLUR,
     CORNERS,
     DISTORTION,
@@ -48,9 +49,7 @@ class _Subject:
     noise: Floats
 
     def with_numbers(self, numbers: Floats) -> Camera:
-        view = replace(
-            self.camera.view, corners=numbers[CORNERS].reshape(4, 2), distortion=numbers[DISTORTION]
-        )
+        view = View(self.camera.view.size, numbers[CORNERS].reshape(4, 2), numbers[DISTORTION], numbers[AXIS])
         gain = float(np.exp(numbers[GAIN]))
         offset = numbers[SHIFT] + (1 - gain) * self.level
         optics = np.exp(numbers[BLUR]), *numbers[SPILL:HALO_WIDTH], np.exp(numbers[HALO_WIDTH])

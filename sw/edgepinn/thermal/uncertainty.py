@@ -28,6 +28,11 @@ class Uncertainty:
         cameras = [each.camera for each in witnesses.values()]
         self._shift = min(np.hypot(c.error, _LEAST_SHIFT) * c.view.pitch(fusion.grid.block) for c in cameras)
 
+    @property
+    def stretch(self) -> float:
+        """That of the field's lengths, as a share of them: two opposite edges are each off by the alignment's error."""
+        return float(np.sqrt(2) * self._shift / self._grid.block.size.min())
+
     def of(self, radiances: Floats, noise_variance: Floats) -> Floats:
         """In K. Both arguments are (cells, ticks)."""
         grid = self._grid

@@ -80,7 +80,8 @@ def _coordinates(
     """Each variable's values along its axis, and the pitch's relative uncertainty."""
     model, label, attributes = request.model, container.label, container.attributes
     answers: list[Floats | Question] = []
-    pitch_error = 0.0
+    stated = text_of(attributes.get("pitch_uncertainty", "0%"))
+    _, pitch_error = read_pitch(f"1m+-{stated}", "m", f"{label}: its pitch_uncertainty, in")
     for variable, length in zip(model.variables, lengths, strict=True):
         choice = chosen.get(variable.name)
         channel: Channel | Question
