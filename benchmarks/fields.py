@@ -52,6 +52,12 @@ def fit_block(block: Block, **options: object) -> edgepinn.Run:
     return edgepinn.fit("heat-plate", frames, columns=["t=t:s", "T=T:K"], pitch=BLOCK_PITCH, **options)
 
 
+def recipe_arrays(times: Floats, measured: Floats, truth: Floats) -> dict[str, Floats]:
+    """A block's video, or a crop of it, as peers/dissertation_heat.py takes it."""
+    y, x = ((np.arange(count) + 0.5) * BLOCK_PITCH for count in measured.shape[1:])
+    return {"t": times, "x": x, "y": y, "measured": measured, "truth": truth}
+
+
 def block_rmse(run: edgepinn.Run, block: Block, stride: int = 23) -> float:
     """Against the truth, at every pixel of one frame in `stride`, over the time that the fit covers."""
     start, end = run.report["domain"]["t"]

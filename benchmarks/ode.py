@@ -1,7 +1,5 @@
 """Time to accuracy on ODEs, beside DeepXDE and SciPy shooting."""
 
-import json
-import subprocess
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -9,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import pendulums
+from benchmarks import dissertation, pendulums
 from benchmarks.peers import shooting
 from benchmarks.pendulums import GRID, Log, fit_ideal, ideal, rmse
-from benchmarks.results import ROOT, Results, timed
+from benchmarks.results import Results, peer_python, run_peer, timed
 
 SEEDS = 20
 
@@ -20,14 +18,20 @@ SEEDS = 20
 def exact_points() -> list[dict[str, Any]]:
     random = np.random.default_rng(0)
     cases = {
-        "10 even": ([np.linspace(0, 6, 10)], 0.0756),
-        "5 even": ([np.linspace(0, 6, 5)], 0.0470),
-        "10 random": ([np.sort(random.choice(GRID, 10, replace=False)) for _ in range(SEEDS)], 0.1488),
-        "5 random": ([np.sort(random.choice(GRID, 5, replace=False)) for _ in range(SEEDS)], 0.4922),
-        "first 5 adjacent": ([GRID[:5]], 0.0523),
+        "10 even": ([np.linspace(0, 6, 10)], dissertation.EVEN[10]),
+        "5 even": ([np.linspace(0, 6, 5)], dissertation.EVEN[5]),
+        "10 random": (
+            [np.sort(random.choice(GRID, 10, replace=False)) for _ in range(SEEDS)],
+            dissertation.RANDOM[10],
+        ),
+        "5 random": (
+            [np.sort(random.choice(GRID, 5, replace=False)) for _ in range(SEEDS)],
+            dissertation.RANDOM[5],
+        ),
+        "first 5 adjacent": ([GRID[:5]], dissertation.ADJACENT[5]),
     }
     rows = []
-    for name, (draws, published) in cases.items():
+    for name, (draws, (published, _)) in cases.items():
         fits = [timed(partial(fit_ideal, times, ideal(times)), 1 if len(draws) > 1 else 5) for times in draws]
         worst = max(rmse(run, GRID, ideal(GRID)) for _, run in fits)
         plain = rmse(fit_ideal(draws[0], ideal(draws[0]), method="network"), GRID, ideal(GRID))
@@ -39,7 +43,7 @@ def exact_points() -> list[dict[str, Any]]:
 
 def noisy_points() -> list[dict[str, Any]]:
     times, rows = np.linspace(0, 6, 100), []
-    for noise, published in pendulums.NOISY_FIGURES.items():
+    for noise, (published, _) in dissertation.NOISY.items():
         noises = (np.random.default_rng(seed).normal(0, noise, len(times)) for seed in range(SEEDS))
         mean = float(np.mean([rmse(fit_ideal(times, ideal(times) + n), GRID, ideal(GRID)) for n in noises]))
         ratio = mean / published
@@ -60,12 +64,7 @@ def against_deepxde(ours: dict[str, Any]) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         points = Path(folder) / "points.npz"
         np.savez(points, t=times, phi=ideal(times), test_t=GRID, test_phi=ideal(GRID))
-        command = [
-            ROOT / "build/peers/deepxde/bin/python",
-            ROOT / "benchmarks/peers/deepxde_pendulum.py",
-            points,
-        ]
-        peer = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, cwd=folder).stdout)
+        peer = run_peer(peer_python("deepxde"), "deepxde_pendulum.py", points)
     seconds, best = min(peer["history"], key=lambda entry: entry[1])
     speedup = seconds / ours["seconds"]
     return {

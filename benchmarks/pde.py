@@ -1,8 +1,5 @@
 """PDEs beside the PINN libraries and classical solvers; and thermal data, simulated and real."""
 
-import json
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -16,7 +13,7 @@ import edgepinn
 from benchmarks import exact, pendulums, thermal
 from benchmarks.fields import grid_of, relative_error
 from benchmarks.peers import classical
-from benchmarks.results import ROOT, Results, timed
+from benchmarks.results import Results, peer_python, run_peer, timed
 
 Rows = list[dict[str, Any]]
 
@@ -80,17 +77,6 @@ def burgers_ladder() -> Rows:
     ]
 
 
-def run_peer(environment: str, script: str, data: Path, *options: str) -> dict[str, Any]:
-    print(f"Running {script} {' '.join(options)}", file=sys.stderr)
-    command = [
-        ROOT / "build/peers" / environment / "bin/python",
-        ROOT / "benchmarks/peers" / script,
-        data,
-        *options,
-    ]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, cwd=data.parent).stdout)
-
-
 def against_peers(ladder: Rows, folder: Path) -> Iterator[dict[str, Any]]:
     """Each error that a peer reaches, against our quickest whole solve that is at least as good."""
     t, x = (
@@ -99,7 +85,7 @@ def against_peers(ladder: Rows, folder: Path) -> Iterator[dict[str, Any]]:
     )
     np.savez(folder / "burgers.npz", test_t=t, test_x=x, test_u=exact.burgers(t, x))
     for name, (environment, script, *options) in PEERS.items():
-        history = run_peer(environment, script, folder / "burgers.npz", *options)["history"]
+        history = run_peer(peer_python(environment), script, folder / "burgers.npz", *options)["history"]
         ratios = [
             (seconds / min(row["seconds"] for row in ladder if row["error"] <= error), error)
             for seconds, error in history
@@ -143,7 +129,7 @@ def main() -> None:
         )
         peers = [*against_peers(ladder, folder)]
         results.section("peers", "Burgers beside the PINN libraries; target 10 times", peers)
-        recipes = [*thermal.recipes(folder, block[-1], partial(run_peer, "deepxde", "dissertation_heat.py"))]
+        recipes = [*thermal.recipes(folder, block[-1])]
         results.section(
             "recipe",
             "The dissertation's recipe on the block with the inside heater; target 10 times",

@@ -12,8 +12,6 @@ from edgepinn.arrays import Floats, Mask
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 GRID = np.linspace(0, 6, 1500)
-NOISY_FIGURES = {0.1: 0.0336, 0.2: 0.0624, 0.3: 0.0940, 0.5: 0.1583, 0.7: 0.2126, 1.0: 0.3112, 1.5: 0.4698}
-"""The dissertation's RMSE from 100 points, by the noise's standard deviation."""
 
 
 @cache

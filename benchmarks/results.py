@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -27,6 +28,17 @@ def timed(work: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
         result = work()
         seconds.append(time.perf_counter() - start)
     return statistics.median(seconds), result
+
+
+def peer_python(environment: str) -> Path:
+    return ROOT / "build/peers" / environment / "bin/python"
+
+
+def run_peer(python: Path, script: str, data: Path, *options: str) -> dict[str, Any]:
+    """What a script in benchmarks/peers prints as its `History`."""
+    print(f"Running {script} {' '.join(options)}", file=sys.stderr)
+    command = [python, ROOT / "benchmarks/peers" / script, data, *options]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, cwd=data.parent).stdout)
 
 
 class Results:

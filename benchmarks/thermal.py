@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ import scipy.signal
 import edgepinn
 from benchmarks import fields
 from benchmarks.pendulums import DATA
-from benchmarks.results import timed
+from benchmarks.results import run_peer, timed
 from examples import simulated_block
 
 Rows = Iterator[dict[str, Any]]
@@ -115,15 +115,14 @@ def sparse_block() -> Rows:
         }
 
 
-def recipes(folder: Path, ours: dict[str, Any], run_peer: Callable[..., dict[str, Any]]) -> Rows:
+def recipes(folder: Path, ours: dict[str, Any]) -> Rows:
     """A recipe that is still improving when its budget ends would take longer to reach its best."""
     simulated = simulated_block.simulate(ours["heater"])
-    x, y = ((np.arange(count) + 0.5) * fields.BLOCK_PITCH for count in (32, 24))
     np.savez(
-        folder / "recipe.npz", t=simulated.times, x=x, y=y, measured=simulated.measured, truth=simulated.truth
+        folder / "recipe.npz", **fields.recipe_arrays(simulated.times, simulated.measured, simulated.truth)
     )
     for name, options in RECIPES.items():
-        peer = run_peer(folder / "recipe.npz", *options)
+        peer = run_peer(Path(sys.executable), "dissertation_heat.py", folder / "recipe.npz", *options)
         seconds, best = min(peer["history"], key=lambda entry: entry[1])
         yield {
             "recipe": name,

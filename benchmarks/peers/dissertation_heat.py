@@ -3,14 +3,15 @@
 A 64-32 tanh network of t, x and y is trained by full-batch L-BFGS on the misfit and on
 T_t - alpha T_xx - beta T_yy, in K, s and pixels, with alpha and beta trainable. Beyond the chapter, the
 network's inputs and output are scaled to order one. Whole videos do not fit in one batch, so it trains on a
-random subset of the cleaned samples.
+random subset of the cleaned samples, or on evenly spaced frames.
 
-Runs in build/peers/deepxde. `t`, `x` and `y` are in SI; `measured` and `truth` are (frames, rows, columns) in
-K. Prints a `History` of the RMSE in K against `truth`, whose seconds include the clean-up, with `frames_kept`
-and the final `diffusivities` along x and y in m**2/s.
+`t`, `x` and `y` are in SI; `measured` and `truth` are (frames, rows, columns) in
+K. Prints a `History` of the RMSE in K against `truth`, whose CPU seconds include the clean-up, with the `steps`
+taken, `frames_kept`, and the final `diffusivities` along x and y in m**2/s.
 """
 
 import math
+import time
 
 import numpy as np
 import torch
@@ -24,7 +25,8 @@ PHYSICS_WEIGHT = 0.5
 COLLOCATION = 32_000
 FIRST_DIFFUSIVITY = 10.0  # pixel**2/s
 SAMPLES = 36_736  # a row of table 4.3, where more did no better
-ITERATIONS = 5000 * 20  # its 5,000 steps, at torch's default of 20 iterations each
+STEPS = 5000
+ITERATIONS = STEPS * 20  # torch's default for a step
 SMOOTHING_ORDER = 3
 SMOOTHING_SPAN = 400 * 898 / 18_798  # s, its window of 400 frames
 
@@ -96,7 +98,8 @@ def train(
     test: tuple[torch.Tensor, torch.Tensor],
     history: History,
     line_search: bool,
-) -> None:
+) -> int:
+    """Returns how many of the chapter's steps were taken."""
     optimizer = torch.optim.LBFGS(
         network.parameters(),
         lr=1.0 if line_search else LEARNING_RATE,
@@ -121,19 +124,21 @@ def train(
         loss.backward()
         return loss.detach()
 
-    previous = math.inf
-    for _ in range(ITERATIONS // ITERATIONS_PER_STEP):
-        loss = optimizer.step(closure).item()
+    iterations, previous = 0, math.inf
+    while iterations < ITERATIONS:
+        iterations, loss = iterations + ITERATIONS_PER_STEP, optimizer.step(closure).item()
         if history.spent or loss == previous or not math.isfinite(loss):
             break
         previous = loss
     history.sample(error)
+    return STEPS * iterations // ITERATIONS
 
 
 def main() -> None:
     parser = command_line(__doc__, "t, x, y, measured and truth")
     parser.add_argument("--no-physics", action="store_true", help="train the plain network")
     parser.add_argument("--samples", type=int, default=SAMPLES, help="default: %(default)s")
+    parser.add_argument("--frames", type=int, help="train on so many whole frames instead")
     parser.add_argument("--collocation", type=int, default=COLLOCATION, help="default: %(default)s")
     parser.add_argument(
         "--line-search", action="store_true", help="strong Wolfe steps, for the chapter's fixed rate of 0.01"
@@ -146,19 +151,26 @@ def main() -> None:
     torch.set_default_dtype(torch.float64)
     torch.manual_seed(arguments.seed)
 
-    history = History(arguments.seconds)
+    history = History(arguments.seconds, time.process_time)
     kept, frames = cleaned(times, video["measured"])
-    data = subset(kept, frames, arguments.samples, arguments.seed)
+    even = np.linspace(0, len(kept) - 1, arguments.frames or len(kept)).round().astype(int)
+    data = subset(
+        kept[even], frames[even], frames.size if arguments.frames else arguments.samples, arguments.seed
+    )
     extent = torch.tensor([float(times[-1]), len(video["x"]) - 1, len(video["y"]) - 1])
     network = Network(extent, data[1])
     collocation = None if arguments.no_physics else extent * torch.rand(arguments.collocation, 3)
-    train(network, data, collocation, test, history, arguments.line_search)
+    steps = train(network, data, collocation, test, history, arguments.line_search)
 
     pitches = np.array([video[axis][1] - video[axis][0] for axis in "xy"])
     diffusivities = network.diffusivities.detach().numpy() * pitches**2
     found = collocation is not None and np.isfinite(diffusivities).all()
     history.report(
-        torch.__version__, frames_kept=len(kept), diffusivities=diffusivities.tolist() if found else None
+        torch.__version__,
+        steps=steps,
+        planned=STEPS,
+        frames_kept=len(kept),
+        diffusivities=diffusivities.tolist() if found else None,
     )
 
 

@@ -27,15 +27,15 @@ def command_line(description: str | None, arrays: str, seconds: float = math.inf
 class History:
     """The clock starts when this is made."""
 
-    def __init__(self, budget: float) -> None:
-        self.budget = budget
+    def __init__(self, budget: float, clock: Callable[[], float] = time.perf_counter) -> None:
+        self.budget, self.clock = budget, clock
         self.samples: list[tuple[float, float]] = []
         self.due = 0.0
-        self.start = time.perf_counter()
+        self.start = self.clock()
 
     @property
     def seconds(self) -> float:
-        return time.perf_counter() - self.start
+        return self.clock() - self.start
 
     @property
     def spent(self) -> bool:
@@ -47,12 +47,12 @@ class History:
         if math.isfinite(value):  # JSON has no NaN
             self.samples.append((seconds, value))
         self.due = min(seconds + max(LEAST_GAP, SPACING * seconds), self.budget)
-        self.start = time.perf_counter() - seconds
+        self.start = self.clock() - seconds
 
     def sample_if_due(self, error: Callable[[], float]) -> None:
         if self.seconds >= self.due:
             self.sample(error)
 
     def report(self, version: str, **more: object) -> None:
-        json.dump({"version": version, "history": self.samples, **more}, sys.stdout)
+        json.dump({"version": version, "history": self.samples, "spent": self.spent, **more}, sys.stdout)
         print()

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import edgepinn
-from benchmarks.pendulums import GRID, NOISY_FIGURES, fit_ideal, ideal, rmse
+from benchmarks.dissertation import NOISY
+from benchmarks.pendulums import GRID, fit_ideal, ideal, rmse
 
 POINTS = {
     "5 even": np.linspace(0, 6, 5),
@@ -30,12 +31,12 @@ def test_a_forecast_from_five_adjacent_points_needs_no_range():
     assert rmse(run, GRID, ideal(GRID)) <= 1e-6
 
 
-@pytest.mark.parametrize("noise", NOISY_FIGURES)
+@pytest.mark.parametrize("noise", NOISY)
 def test_noisy_points_beat_the_dissertation(noise):
     times = np.linspace(0, 6, 100)
     noises = (np.random.default_rng(seed).normal(0, noise, 100) for seed in range(20))
     errors = [rmse(fit_ideal(times, ideal(times) + n), GRID, ideal(GRID)) for n in noises]
-    assert np.mean(errors) <= 0.6 * NOISY_FIGURES[noise]
+    assert np.mean(errors) <= 0.6 * NOISY[noise][0]
 
 
 def test_without_physics_dense_points_are_followed_and_sparse_ones_are_not():

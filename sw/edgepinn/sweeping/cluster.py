@@ -14,7 +14,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import edgepinn
 from edgepinn.errors import SweepError
 from edgepinn.progress import Progress
 
@@ -50,7 +49,7 @@ def local_cluster(workers: int) -> Iterator[str]:
     """Yields its address. The workers import while the scheduler starts."""
     command = [sys.executable, "-m", "edgepinn.sweeping.workers", str(workers)]
     # From this folder the workers import the caller's edgepinn, and no file of the user's.
-    home, environment = Path(edgepinn.__file__).parents[1], os.environ | _ONE_THREAD
+    home, environment = Path(__file__).parents[2], os.environ | _ONE_THREAD
     with subprocess.Popen(
         command,
         stdin=subprocess.PIPE,

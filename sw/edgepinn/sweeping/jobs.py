@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from edgepinn import quantization
 from edgepinn.arrays import Floats
@@ -21,6 +20,7 @@ from edgepinn.data.measurements import Measurements, Record, Series
 from edgepinn.errors import EdgepinnError, FitError, SweepError
 from edgepinn.fitting.pde.solution import FieldSolution
 from edgepinn.fitting.prediction import Predictor
+from edgepinn.fitting.threads import one_thread
 from edgepinn.model import load_model, parse_model
 from edgepinn.run import manifest, storage
 from edgepinn.run.fitted import Run
@@ -42,7 +42,7 @@ def attempt(version: str, job: Callable[..., Result], *arguments: Any) -> Result
     try:
         if version != VERSION:
             raise SweepError(f"a worker has edgepinn {VERSION}; install {version} on it")
-        with _ONE_AT_A_TIME, threadpool_limits(1):
+        with _ONE_AT_A_TIME, one_thread():
             warm_up()
             return json.loads(json.dumps(job(*arguments), allow_nan=False))  # As it will be stored.
     except EdgepinnError as failure:
@@ -115,7 +115,7 @@ def quantized(files: dict[str, str], quantizing: Quantizing, seed: int) -> Resul
             (folder / name).write_bytes(base64.b64decode(files[name]))
         solution = storage.load_run(folder).solution
         of_surface, of_plant = quantization.quantize_surface, quantization.quantize_plant  # Imports torch.
-        with threadpool_limits(1):  # Its threads too.
+        with one_thread():  # Its threads too.
             start = time.thread_time()
             if isinstance(solution, FieldSolution):
                 result = of_surface(solution.surface(), folder, options)
