@@ -19,6 +19,7 @@ LARGEST_OFFSET = 30.0  # s
 LARGEST_DRIFT = 0.015
 _WIDTH = 0.5  # s: the band's lower scale
 _BAND = 4.0  # its upper scale over its lower
+_SLOWER = 2.0
 _PATTERNS = 8
 _CLEAR = 7.0  # standard deviations, for an event
 _MOST_VALUES = 2**23
@@ -85,10 +86,13 @@ def match_clocks(footage: Sequence[Footage]) -> dict[int, Clock]:
     width = max(_WIDTH, 1.5 * step)
     signals = {board: _signal(cameras, step, width) for board, cameras in boards.items()}
     model = next((board for board, signal in signals.items() if len(signal.events(width))), min(boards))
-    return {
-        board: Clock() if board == model else _match(signals[model], signals[board], width)
-        for board in boards
-    }
+    clocks = {b: Clock() if b == model else _match(signals[model], signals[b], width) for b in boards}
+    for board in boards:
+        # A slower band is deafer to the moment but louder, for a board whose noise hides what another saw.
+        if clocks[board].error is None and len(signals[model].events(width)):
+            first, other = (_signal(boards[b], step, _SLOWER * width) for b in (model, board))
+            clocks[board] = _match(first, other, _SLOWER * width)
+    return clocks
 
 
 def _signal(cameras: list[Footage], step: float, width: float) -> _Signal:

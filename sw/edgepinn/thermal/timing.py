@@ -18,7 +18,7 @@ from edgepinn.thermal.fusion import Fusion
 
 _STEP = 0.25  # s, at the finest
 _SMOOTHING = 2  # steps
-_REACH = 40  # steps on each side of an event
+_REACHES = 80, 40  # steps on each side of an event: the longer, unless it meets a gap or an end
 _SEARCH = 6  # steps
 _PATTERNS = 2
 _MOST_EVENTS = 12
@@ -36,9 +36,14 @@ def sharpen_clocks(fusion: Fusion, clocks: Mapping[int, Clock]) -> dict[int, Clo
     for board in matched[1:]:
         events, lags, errors = [], [], []
         for event in clocks[board].events[:: len(clocks[board].events) // (_MOST_EVENTS + 1) + 1]:
-            ticks = event + step * np.arange(-_REACH, _REACH + 1)
-            model, other = (_field(fusion, boards[b], clocks[b].own(ticks)) for b in (matched[0], board))
-            if model is not None and other is not None and np.isfinite((found := _lag(model, other))[1]):
+            for reach in _REACHES:
+                ticks = event + step * np.arange(-reach, reach + 1)
+                model, other = (_field(fusion, boards[b], clocks[b].own(ticks)) for b in (matched[0], board))
+                if model is not None and other is not None:
+                    break
+            else:
+                continue
+            if np.isfinite((found := _lag(model, other))[1]):
                 events.append(event)
                 lags.append(clocks[board].own(np.array(event + step * found[0])) - event)
                 errors.append(step * found[1])
