@@ -15,8 +15,11 @@ MOST_OVERSAMPLING = 256
 
 
 def is_stepped(series: Series) -> bool:
-    """Whether an input mostly repeats its value, as a command does; it is then held between samples."""
-    return len(series.values) > 1 and bool(np.mean(np.diff(series.values) == 0) >= 0.5)
+    """Whether an input mostly repeats its value, and else jumps, as a command does; it is then held."""
+    changes = np.diff(series.values)
+    # Squared second differences sum to twice the first ones for jumps, and to far less for a smooth pulse.
+    jumps = np.sum(np.diff(changes, prepend=0, append=0) ** 2) >= np.sum(changes**2)
+    return bool(len(changes) and np.mean(changes == 0) >= 0.5 and jumps)
 
 
 @dataclass(frozen=True)

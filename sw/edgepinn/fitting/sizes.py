@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgepinn.arrays import Floats
+from edgepinn.fitting.balance import unknown_sizes
 from edgepinn.fitting.channel import Channel, peaks
 from edgepinn.fitting.magnitudes import Magnitudes, inside
 from edgepinn.fitting.task import Task
@@ -40,7 +41,9 @@ def sizes_of(task: Task, pace: float) -> Sizes:
         if (state := lone_state(task, channel)) is not None and ode.states[state].unit == unit[channel.name]:
             field, (order,) = ode.jets[state]
             fields[field] = channel.spread / pace**order
-    return Sizes(pace, fields, np.array([expected.of_unknown(unknown) for unknown in model.unknowns]))
+    named = {field.name: size for field, size in zip(ode.fields, fields, strict=True)}
+    unknowns = unknown_sizes(model, model.unknowns, expected, named, np.array([1 / pace]), task.drives[0])
+    return Sizes(pace, fields, unknowns)
 
 
 def lone_state(task: Task, channel: Channel) -> int | None:

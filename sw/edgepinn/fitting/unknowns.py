@@ -8,8 +8,9 @@ import numpy as np
 from edgepinn.arrays import Floats, Ints, Mask
 from edgepinn.model.definition import Unknown
 
-# An open-ended positive unknown stays within e**25, about 1e11, of its expected size.
-LOG_REACH = 25.0
+# An open-ended positive unknown stays within e**60, about 1e26, of its expected size. The factor before an
+# exponential, as in Arrhenius's law, is easily 1e15 times the rate.
+LOG_REACH = 60.0
 
 
 @dataclass(frozen=True)

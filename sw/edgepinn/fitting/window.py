@@ -58,6 +58,26 @@ def inverse_features(points: int, order: int, nodes: tuple[float, ...]) -> Float
 
 
 @cache
+def radau_stages(points: int, order: int, derivative: int) -> Floats:
+    """Turns the features of a derivative into the integral of the next one, as the Radau nodes show that.
+
+    Plain collocation of a second derivative amplifies waves that are too fast for the window. With this it is
+    Radau IIA on the system of first order, which damps them, and which needs no weights for the rates.
+    """
+    nodes = np.r_[-1.0, radau(points)]
+    if derivative >= order - 1:
+        return np.eye(points + order)
+    own = features(points, order, nodes, derivative)
+    rates = features(points, order, nodes[1:], derivative + 1) @ radau_stages(points, order, derivative + 1)
+    start_and_rates = np.vstack([features(points, 1, nodes[:1]), features(points, 1, nodes[1:], 1)])
+    integral = np.linalg.solve(start_and_rates, np.vstack([own[:1], rates]))
+    dense = lobatto(4 * points)
+    return np.linalg.lstsq(features(points, order, dense, derivative), features(points, 1, dense) @ integral)[
+        0
+    ]
+
+
+@cache
 def tail_sizes(points: int, order: int) -> Floats:
     """The peak output of the two finest inner weights, and zero for the others: they gauge the error."""
     sizes = np.abs(features(points, order, lobatto(4 * points))).max(axis=0)

@@ -224,3 +224,16 @@ def test_a_hot_plate_that_cools_through_its_edges():
         edgepinn.predict(run, {"t": t, "x": x, "y": y})["T"] - 295 - 55 * slab(t, x, 0.04) * slab(t, y, 0.03)
     )
     assert np.sqrt(np.mean(error**2)) <= 1e-3 * 55 / 3
+
+
+def test_a_front_that_runs_into_an_unstable_state_keeps_to_the_tolerance():
+    """Fisher's equation, with the front of Ablowitz and Zeppetella. Each window's error grows twentyfold."""
+    run = solve(
+        """k: constant = 1 1/m; r: constant = 1 1/s;
+        m: dynamics(t: time in [0, 20 s], x: distance in [-10 m, 60 m]) -> (u: dimensionless) = {
+        let front = (1 + exp(k * x / sqrt(6) - 5 / 6 * r * t))**-2,
+        d(u, t) / r ~ d(u, x, 2) / k**2 + u * (1 - u), at t = 0: u ~ front, on boundary: u ~ front }""",
+        tolerance=1e-3,
+    )
+    error = relative_error(run, lambda t, x: (1 + np.exp(x / 6**0.5 - 5 / 6 * t)) ** -2.0)
+    assert error < min(1e-3, 2 * run.report["error_estimate"])

@@ -5,7 +5,8 @@ import pytest
 
 import edgepinn
 from benchmarks import exact, fields, thermal
-from examples import simulated_block
+from benchmarks.unseen_systems import SYSTEMS
+from examples import simulated_block, simulated_rod
 
 ALPHA = 3e-5
 PROBES = np.array([3, 8, 14, 19, 27, 33]) * 1e-3
@@ -194,3 +195,44 @@ def test_a_plate_that_cools_evenly_gives_its_loss_and_no_diffusivity():
     assert run.parameters["loss"].value == pytest.approx(0.08, rel=0.01)
     assert run.parameters["air"].value == pytest.approx(295, abs=0.2)
     assert not run.parameters["alpha"].identifiable
+
+
+@pytest.mark.parametrize("name", ["beam", "river"])
+def test_four_probes_in_awkward_units_with_no_guess(name, tmp_path):
+    """A slender beam's modulus is 10^7 times what its unit suggests; the river is finer than its probes."""
+    system = SYSTEMS[name]
+    run = edgepinn.fit(system.model, system.write_log(tmp_path / "log.csv"), columns=system.flags)
+    for unknown, truth in system.truth.items():
+        low, high = run.parameters[unknown].ci95
+        assert 0.9 * truth < low < truth < high < 1.1 * truth
+    assert run.warnings == []
+
+
+def test_a_heaters_watts_give_the_conductivity_with_no_guess():
+    rod, times = simulated_rod, np.arange(0, 900, 5.0)
+    power = np.take([0, 4, 1.0], (times // 300).astype(int))
+    read = rod.temperatures(power[:-1], 5.0, np.array([0.01, 0.05, 0.1]))
+    read += np.random.default_rng(0).normal(0, 0.05, read.shape)
+    model = edgepinn.parse_model("""k: unknown thermalConductivity > 0; capacity: unknown J/(m**3*K) > 0;
+        h: unknown W/(m**2*K) > 0; air: unknown temperature; r: constant = 5 mm; power: input W;
+        rod: dynamics(t: time, x: distance in [0, 10 cm]) -> (T: temperature) = {
+        capacity * d(T, t) ~ k * d(T, x, 2) - 2 * h / r * (T - air),
+        at x = 0: -k * pi * r**2 * d(T, x) ~ power, at x = end(x): d(T, x) ~ 0 }""")
+    log = {"t (s)": times, "power (W)": power} | {f"p{i} (K)": column for i, column in enumerate(read.T)}
+    run = edgepinn.fit(model, log, columns=["T@1cm=p0", "T@5cm=p1", "T@10cm=p2"])
+    conductivity = 1 / (rod.GAIN * np.pi * 5e-3**2)
+    assert run.parameters["k"].value == pytest.approx(conductivity, rel=0.003)
+    assert run.parameters["capacity"].value == pytest.approx(conductivity / rod.ALPHA, rel=0.003)
+
+
+def test_spikes_among_scattered_samples_are_left_out():
+    random = np.random.default_rng(0)
+    t, x = random.uniform(0, 1, (2, 300))
+    u = np.exp(-0.2 * np.pi**2 * t) * np.sin(np.pi * x) + random.normal(0, 0.003, len(t))
+    u[np.flatnonzero(t > 0.2)[:6]] += [10, -3, 1, 1, 0.3, -0.1]
+    model = edgepinn.parse_model("""k: unknown diffusivity > 0;
+        m: dynamics(t: time in [0, 1 s], x: distance in [0, 1 m]) -> (u: speed) = {
+        d(u, t) ~ k * d(u, x, 2), on boundary: u ~ 0 }""")
+    run = edgepinn.fit(model, {"t (s)": t, "x": x, "u": u})
+    assert run.parameters["k"].value == pytest.approx(0.2, rel=0.01)
+    assert run.report["sensors"]["u"]["spikes"] == 6

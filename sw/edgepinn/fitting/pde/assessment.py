@@ -144,10 +144,9 @@ def sensors_of(fitting: Fitting) -> dict[str, SensorFit]:
         noise = float(np.sqrt(np.mean(stack.stack.noise**2)))
         found[stack.name] = SensorFit(unit[stack.name], int(stack.samples), rmse, None, noise, 1.0, 0, 0)
     for cloud, trust in zip(fitting.clouds, fitting.readings[len(fitting.stacks) :], strict=True):
-        rmse = float(np.sqrt(np.mean(cloud.residuals(fitting.weights, fitting.unknowns) ** 2)))
-        found[cloud.name] = SensorFit(
-            unit[cloud.name], int(cloud.samples), rmse, None, float(trust.tolerances[0]), 1.0, 0, 0
-        )
+        rmse = float(np.sqrt(np.mean(cloud.residuals(fitting.weights, fitting.unknowns)[cloud.kept] ** 2)))
+        noise, spikes = float(trust.tolerances[0]), int(np.count_nonzero(~cloud.kept))
+        found[cloud.name] = SensorFit(unit[cloud.name], int(cloud.samples), rmse, None, noise, 1.0, spikes, 0)
     return found
 
 

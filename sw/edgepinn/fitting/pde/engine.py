@@ -9,6 +9,7 @@ from edgepinn.errors import FitError
 from edgepinn.fitting.devices import device_named
 from edgepinn.fitting.engine import FitOptions
 from edgepinn.fitting.findings import Findings
+from edgepinn.fitting.gp.field import conditioned, restated
 from edgepinn.fitting.laws.expansion import expanded
 from edgepinn.fitting.parameters import Estimate
 from edgepinn.fitting.pde.assessment import (
@@ -52,7 +53,7 @@ def fit_field(
     """Raises `FitError` for a fit that failed."""
     record, random = record_of(measurements), np.random.default_rng(options.seed)
     read = [stack.name for stack in record.stacks] + [cloud.name for cloud in record.clouds]
-    domain, physics = domain_of(model, record), options.method == "pinn"
+    domain, physics = domain_of(model, record), options.method != "network"
     if not read and model.laws:
         raise FitError(f"{model.name} has a law to learn, {model.laws[0].name}; give data to learn it from")
     if not read and (model.unknowns or not physics):
@@ -68,6 +69,10 @@ def fit_field(
     task = FieldTask(pde, domain, drive, record.stacks, record.clouds, options.tolerance, device, physics)
     with np.errstate(all="ignore"):  # Trial steps may leave the equation's domain.
         try:
+            if options.method == "gp":
+                fitting, disturbances = conditioned(task, random, progress)
+                fit = _fitted(fitting, random, progress)
+                return replace(fit, findings=restated(fit.findings, fitting, disturbances))
             return (
                 _fitted(fit_to_data(task, random, progress), random, progress)
                 if read
@@ -110,7 +115,7 @@ def _solved(task: FieldTask, random: np.random.Generator, progress: Progress) ->
             "that the fluxes through its boundary can balance its sources"
         )
     short = f"the error is estimated at {solved.error:.1g}, above the tolerance of {task.tolerance:g}: the solution "
-    warnings = [short + "has a corner or ripples that more windows hardly help"] * (
+    warnings = [short + "has a corner, ripples or an instability that more windows hardly help"] * (
         solved.error > 3 * task.tolerance
     )
     cells = sum(patch.network.windows.shape[1] for patch in solved.patches)

@@ -33,6 +33,8 @@ REACH = 0.5
 OPTIONAL_SIGMAS = 4.0
 FEWEST_ROUNDS = 3
 SETTLED_CHI_SQUARED = 0.1
+RESOLVED = 1.2
+"""Residuals over the noise."""
 
 
 class Fitting:
@@ -47,7 +49,8 @@ class Fitting:
         self.clouds = [CloudObservation(lattice, cloud) for cloud in self.task.clouds]
         self.readings = [Trust.single(observation.term, 1.0) for observation in self.stacks]
         for cloud in self.clouds:
-            spread = float(cloud.cloud.values.std())
+            cloud.listen(weights, unknowns)
+            spread = float(cloud.cloud.values[cloud.kept].std() or cloud.cloud.values.std())
             self.readings.append(Trust.single(cloud.term, 0.02 * spread, 1.0, 1e-6 * spread, spread))
         sensors = {observation.name for observation in self.stacks}
         self.priors = [self._prior(i) for i, n in enumerate(self.task.pde.nuisances) if n.owner in sensors]
@@ -138,6 +141,13 @@ class Fitting:
             self._places(placed),
         )
 
+    def on(self, lattice: Lattice) -> "Fitting":
+        """The same fit on finer windows."""
+        weights = lattice.carried(self.lattice.network, self.weights)
+        finer = Fitting(lattice, weights, self.unknowns, self.sizes, self.coding.size)
+        finer.inherit(self)
+        return finer
+
     def inherit(self, coarse: "Fitting") -> None:
         """Start from a coarser fit's tolerances: each group takes the wider of the two nearest to it."""
         self.held, self.laws = coarse.held, [self._first_trust(placed) for placed in self.lattice.collocated]
@@ -198,6 +208,9 @@ class Fitting:
         )
         for observation, trust in zip(self.stacks, self.readings, strict=False):
             trust.tolerances = np.array([max(self.excess_noise(observation), 1.0)])
+        for cloud, trust in zip(self.clouds, self.readings[len(self.stacks) :], strict=True):
+            cloud.listen(self.weights, self.unknowns)
+            trust.term = cloud.term
         still = moved @ schur @ moved < SETTLED_CHI_SQUARED * unit**2 or np.abs(moved).max(initial=0) < 1e-3
         return bool(still and changed < 0.1 and not any(trust.is_tightening for trust in self.laws))
 
@@ -249,6 +262,10 @@ class Fitting:
     def squares(self, observation: StackObservation) -> Floats:
         """Each site's sum of squared residuals, over every frame."""
         return observation.stack.counts @ self.offsets(observation)[1] ** 2 + observation.stack.scatter
+
+    @property
+    def is_resolved(self) -> bool:
+        return all(self.excess_noise(observation) < RESOLVED for observation in self.stacks)
 
     def excess_noise(self, observation: StackObservation) -> float:
         """The residuals over the noise."""

@@ -4,9 +4,10 @@ An initial-value problem is marched through slabs, each one window long in time 
 its own. Any other problem is one patch.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import sympy
 
 from edgepinn.errors import FitError
 from edgepinn.fitting.network import Axis
@@ -23,35 +24,41 @@ FIRST_SLABS = 8
 SHORTEST_SLAB = 1e-9
 MOST_SLABS = 5000
 UNSETTLED, MOST_UNSETTLED = 0.3, 4
+FAR_OFF = 3.0
+LEAST_TOLERANCE = 1e-10
 
 
 @dataclass(frozen=True)
 class Solved:
     patches: tuple[Patch, ...]
-    error: float
-    """Estimated: the RMS error as a share of the fields' RMS departure from their means."""
+    local_error: float
+    """What each window leaves by itself."""
+    drift: float = 0.0
+    """What those errors grow to in time."""
+
+    @property
+    def error(self) -> float:
+        """Estimated: the RMS error as a share of the fields' RMS departure from their means."""
+        return max(self.local_error, self.drift)
 
 
 def solve_forward(task: FieldTask, progress: Progress) -> Solved:
     model, pde = task.model, task.pde
-    for axis, variable in enumerate(model.variables):
-        needed = sum(orders[axis] for orders in pde.orders) * (not variable.periodic)
-        stated = sum(law.axis == axis for law in pde.laws)
-        outlined = task.domain.plane.start <= axis < task.domain.plane.stop and any(
-            law.on_outline for law in pde.laws
+    if task.missing_conditions:
+        name, stated, needed = task.missing_conditions[0]
+        raise FitError(
+            f"{model.name} has {stated} of the {needed} conditions that it needs along {name}; "
+            f"state them, as `at {name} = start({name}): ...`, or give data to fit"
         )
-        if stated < needed and not outlined:
-            raise FitError(
-                f"{model.name} has {stated} of the {needed} conditions that it needs along {variable.name}; "
-                f"state them, as `at {variable.name} = start({variable.name}): ...`, or give data to fit"
-            )
     start = task.domain.bounds[0, 0]
     initial = all(pde.place(law.at, 0, task.domain.bounds[0]) == start for law in pde.laws if law.axis == 0)
-    return (
-        _march(Patcher(task), progress)
-        if model.has_time and initial and not model.variables[0].periodic
-        else _whole(Patcher(task), progress)
-    )
+    if not (model.has_time and initial):
+        return _whole(Patcher(task), progress)
+    solved = _march(Patcher(task), progress)
+    if FAR_OFF * max(task.tolerance, solved.local_error) < solved.error:
+        tighter = max(task.tolerance * solved.local_error / solved.error, LEAST_TOLERANCE)
+        solved = _march(Patcher(replace(task, tolerance=tighter)), progress)
+    return solved
 
 
 def _march(patcher: Patcher, progress: Progress) -> Solved:
@@ -95,7 +102,33 @@ def _march(patcher: Patcher, progress: Progress) -> Solved:
                 patcher.coarsen(patch, patcher.detail)
             time, accepted = stop, patcher.axes[1:]
             roughness *= 0.3 if excess < 0.1 else 1.0
-    return Solved(tuple(patches), float(np.sqrt(squares)))
+    return Solved(tuple(patches), float(np.sqrt(squares)), _drift(patcher, patches))
+
+
+def _can_amplify(task: FieldTask) -> bool:
+    """Whether it is nonlinear, with a reaction or with the fourth derivative that tames a negative diffusion."""
+    flat = {jet.symbol: sympy.S.Zero for jet in task.model.jets if any(jet.orders)}
+    values = [jet.symbol for jet in task.model.jets if not any(jet.orders)]
+    reacts = any(equation.xreplace(flat).has(*values) for equation in task.model.equations)
+    return not task.pde.is_linear and (reacts or max(task.pde.highest) >= 4)
+
+
+def _drift(patcher: Patcher, patches: list[Patch]) -> float:
+    """The RMS distance from a second march through the same windows, with more points in each.
+
+    Errors that an unstable flow amplifies show in no window's detail. In a plane or a solid it would cost too much.
+    """
+    if len(patcher.axes) > 2 or not _can_amplify(patcher.task):
+        return 0.0
+    finer, squares = None, np.zeros(len(patcher.sizes))
+    for patch in patches:
+        lattice = Lattice(
+            patcher.task, [replace(axis, points=axis.points + 2) for axis in patch.network.axes]
+        )
+        if (finer := patcher.solve(lattice, patch, finer, 2, np.inf)) is None:
+            return np.inf
+        squares += patcher.mean_squares(lattice, finer, patch) * lattice.axes[0].half[0] * 2
+    return float((np.sqrt(squares / patcher.task.domain.lengths[0]) / patcher.reached).max())
 
 
 def _slab(patcher: Patcher, earlier: Patch | None, allowed: float) -> Patch | None:

@@ -76,9 +76,8 @@ class Lattice:
         task, nodes = self.task, []
         for i, axis in enumerate(self.axes):
             if i == 0 and task.model.has_time:
-                # Collocating a second derivative in time is unstable for fast waves; least squares damps them.
                 nodes.append(
-                    window.radau(axis.points) if task.pde.highest[0] < 2 else window.gauss(axis.points + 2)[0]
+                    window.radau(axis.points) if task.has_physics else window.gauss(axis.points + 2)[0]
                 )
             else:
                 cut = task.domain.is_cut and i < task.domain.plane.stop
@@ -118,11 +117,21 @@ class Lattice:
         durations = 1.0 if widths is None else widths[self.network.windows[0][cells], None]
         return Collocated(
             law,
-            self.term(law.formula, sites, normals),
+            self._staged(law, sites, normals),
             self.covers(sites.coordinates),
             np.unique(places, return_inverse=True)[1].reshape(places.shape),
             np.broadcast_to(durations, places.shape),
         )
+
+    def _staged(self, law: Law, sites: Sites, normals: Sequence[Any]) -> Term:
+        """A law that holds through time takes its fields as Radau's stages."""
+        if self.task.model.has_time and self.task.has_physics and law.axis != 0:
+            for i, (field, (derivative, *_)) in enumerate(sites.jets):
+                if derivative + 1 < (order := self.task.pde.orders[field][0]):
+                    stages = window.radau_stages(self.axes[0].points, order, derivative)
+                    in_space = np.eye(sites.features[i].shape[-1] // len(stages))
+                    sites.features[i] = sites.features[i] @ np.kron(stages, in_space)
+        return self.term(law.formula, sites, normals)
 
     def covers(self, at: Sequence[Floats]) -> Mask:
         """Inside the domain, and not under a picture's mask."""
@@ -158,7 +167,7 @@ class Lattice:
         for i, index in zip(others, indices, strict=True):
             at[i], inward[i] = along[i][index], -1e-9 * self.axes[i].half.min()
         sites = ScatteredSites(self.network, law.formula.jets, at, inward)
-        term = self.term(law.formula, sites, list(normals[:, sites.rows]))
+        term = self._staged(law, sites, list(normals[:, sites.rows]))
         return Collocated(law, term, sites.rows >= 0, point[sites.rows], np.ones(sites.shape))
 
     def per_cell(self, unknowns: Floats) -> Floats:

@@ -11,13 +11,17 @@ from functools import cached_property
 
 import numpy as np
 import scipy.sparse
+import scipy.spatial
 
 from edgepinn.arrays import Floats, Ints
 from edgepinn.data.measurements import Cloud, Stack
 from edgepinn.fitting import window
+from edgepinn.fitting.channel import FEWEST_FOR_OUTLIERS, SPIKE_SIGMAS
 from edgepinn.fitting.network import Axis
 from edgepinn.fitting.pde.lattice import Lattice
 from edgepinn.fitting.problem import ScatteredSites, Sites, Term
+
+NEIGHBOURS = 8
 
 
 @dataclass(frozen=True)
@@ -143,10 +147,29 @@ class CloudObservation:
         )
         formula = lattice.task.pde.reading(cloud.name)
         self.sites = ScatteredSites(lattice.network, formula.jets, cloud.coordinates.T)
+        self.kept = np.ones(len(cloud.values), dtype=bool)
         real = (self.sites.rows >= 0)[:, None] * 1.0
         self.term = replace(
             lattice.term(formula, self.sites), weight=real, target=cloud.values[self.sites.rows][:, None]
         )
+
+    @cached_property
+    def _neighbours(self) -> Ints:
+        places = self.cloud.coordinates / self.lattice.task.domain.lengths
+        return scipy.spatial.KDTree(places).query(places, k=NEIGHBOURS + 1)[1][:, 1:]
+
+    def listen(self, weights: Floats, unknowns: Floats) -> None:
+        """Leave the spikes out of the term. What a sample's neighbours miss as well is the model's fault."""
+        if self.samples < FEWEST_FOR_OUTLIERS:
+            return
+        residuals = self.residuals(weights, unknowns)
+        around = residuals[self._neighbours]
+        usual = np.median(around, axis=1)
+        own, scatter = np.abs(residuals - usual), np.median(np.abs(around - usual[:, None]), axis=1)
+        limit = SPIKE_SIGMAS * max(np.quantile(own, 0.8) / 1.28, 1e-5 * self.cloud.values.std())
+        self.kept = (own <= limit + 3 * scatter) | (np.abs(residuals) <= limit)
+        counts = (self.sites.rows >= 0) & self.kept[self.sites.rows]
+        self.term = replace(self.term, weight=counts[:, None] * 1.0)
 
     def residuals(self, weights: Floats, unknowns: Floats) -> Floats:
         """The model less each sample."""

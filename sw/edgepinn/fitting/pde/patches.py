@@ -140,6 +140,14 @@ class Patcher:
         inside = lattice.covers(sites.coordinates)
         return [values[inside] for values in sites.evaluate(patch.weights)]
 
+    def mean_squares(self, lattice: Lattice, patch: Patch, other: Patch) -> Floats:
+        """Of each field's difference between a patch on this lattice and another, over the box."""
+        moved = Patch(patch.network, patch.weights - lattice.carried(other.network, other.weights))
+        by_cell = np.reshape(
+            self.values(lattice, moved), (len(self.sizes), patch.network.windows.shape[1], -1)
+        )
+        return (by_cell**2).mean(axis=2) @ _shares(patch.network)
+
     def _sizes(self, lattice: Lattice, patch: Patch) -> Floats:
         """The largest spread so far among the fields of each unit; a trace is judged nearer its own."""
         spreads = [max(np.ptp(v) / 3, 1e-6 * np.abs(v).max()) for v in self.values(lattice, patch)]

@@ -39,6 +39,19 @@ class FieldTask:
     def unknowns(self) -> Unknowns:
         return Unknowns(self.pde.unknowns, 1)
 
+    @cached_property
+    def missing_conditions(self) -> list[tuple[str, int, int]]:
+        """Each variable along which the conditions do not determine the fields: how many it has, and needs."""
+        missing, laws, plane = [], self.pde.laws, self.domain.plane
+        for axis, variable in enumerate(self.model.variables):
+            needed = sum(self.model.order(f.name, axis) for f in self.model.fields) * (not variable.periodic)
+            stated = sum(law.axis == axis for law in laws)
+            if stated < needed and not (
+                plane.start <= axis < plane.stop and any(law.on_outline for law in laws)
+            ):
+                missing.append((variable.name, stated, needed))
+        return missing
+
     def marks(self, axis: int) -> Floats:
         """Where windows must have edges: also under each condition, and where a held input jumps."""
         low, high = self.domain.bounds[axis]
