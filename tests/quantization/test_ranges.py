@@ -8,6 +8,7 @@ import sympy
 from scipy.integrate import solve_ivp
 
 import edgepinn
+from benchmarks.unseen_systems import SYSTEMS
 from edgepinn.errors import ModelError
 from edgepinn.model.varying import vary
 from edgepinn.quantization.backends import BACKENDS, run_backend
@@ -156,3 +157,10 @@ def test_a_wrong_range_statement_is_refused(statement, message):
         edgepinn.parse_model(
             f"m: dynamics(t: time) -> (x: distance) = {{ d(x, t) ~ -x / (1 s), {statement} }}"
         )
+
+
+@pytest.mark.parametrize(("name", "stops"), [("draining-tank", True), ("epidemic", False)])
+def test_a_margin_stops_at_zero_only_where_the_equation_bends(name, stops, tmp_path):
+    run = edgepinn.fit(SYSTEMS[name].model, SYSTEMS[name].write_log(tmp_path / "log.csv"))
+    lowest = scale_plant(run.solution.plant(), None, np.random.default_rng(0)).ports[-2].lower
+    assert lowest == 0 if stops else lowest < 0

@@ -52,6 +52,9 @@ def valid_range(plant: Plant, probes: Floats) -> tuple[Floats, Mask]:
     periodic = np.array([_wraps(plant, k, span, probes) for k, span in enumerate(ends[1] - ends[0])])
     margins = with_margins(ends) - ends
     for side, column in np.argwhere(np.isnan(stated)):
+        if not side and _ends_at_zero(plant, column, ends[0, column], -margins[0, column], probes):
+            ends[0, column] = 0.0
+            continue
         moved = probes.copy()
         moved[:, column] = ends[side, column]
         at_the_end = defined(moved)
@@ -62,6 +65,19 @@ def valid_range(plant: Plant, probes: Floats) -> tuple[Floats, Mask]:
                 break
     ends[:, periodic] = [[-TURN / 2], [TURN / 2]]
     return ends, periodic
+
+
+def _ends_at_zero(plant: Plant, column: int, least: float, margin: float, probes: Floats) -> bool:
+    """Whether a margin would take a state below a zero that it cannot cross, and at which its rate bends.
+
+    A fitted equation has guarded roots, so it is finite there; but no network could follow such a cusp.
+    """
+    if column >= len(plant.states) or not -0.1 * margin < least < margin:
+        return False
+    own = np.arange(probes.shape[1]) == column
+    below, at, above = (_rates(plant, np.where(own, x, probes))[:, column] for x in (-margin, 0.0, margin))
+    bend, change = np.abs(above - 2 * at + below), np.abs(above - below)
+    return bool(np.all(at >= -1e-6 * change) and bend.mean() > change.mean() / 2)
 
 
 def _wraps(plant: Plant, column: int, span: float, probes: Floats) -> bool:
