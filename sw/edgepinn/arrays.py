@@ -1,4 +1,4 @@
-"""Array types for annotations, and the width of every band."""
+"""Array types for annotations, the normal distribution's constants, and a search in sorted records."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,3 +9,10 @@ Mask = NDArray[np.bool_]
 
 NORMAL_95 = 1.959964
 """Standard deviations to either side that hold 95% of a normal distribution."""
+NORMAL_50 = 0.67449
+"""The same for half of it, and so its median absolute deviation."""
+
+
+def span_of(ascending: Ints, value: int) -> slice:
+    """Where the value stands."""
+    return slice(*np.searchsorted(ascending, [value, value + 1]))

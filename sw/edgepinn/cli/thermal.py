@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import edgepinn
-from edgepinn.cli.arguments import Texts, pairs
+from edgepinn.cli.arguments import Emissivity, Texts, pairs
 from edgepinn.cli.status import status
 
 app = typer.Typer()
@@ -17,7 +17,6 @@ Sources = Annotated[
 BlockSize = Annotated[
     str, typer.Option(metavar="WIDTHxHEIGHT[xTHICKNESS]", help="The block's size, as 80x60x3mm.")
 ]
-Emissivity = Annotated[float | None, typer.Option(help="The surface's, in place of a recording's own.")]
 Columns = Annotated[Texts, typer.Option(metavar="NAME=ARRAY[:UNIT]", help="A video's T and t, as for `fit`.")]
 Rate = Annotated[str | None, typer.Option(metavar="HZ", help="The frame rate of videos with no times.")]
 Size = Annotated[str | None, typer.Option(metavar="COLSxROWS", help="Of the frames in raw files, as 32x24.")]

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.fft
 import scipy.ndimage
 
-from edgepinn.arrays import Floats, Ints, Mask
+from edgepinn.arrays import Floats, Ints, Mask, span_of
 from edgepinn.fitting.kernel import Kernel
 
 SPIKE_SIGMAS = 5.0
@@ -36,7 +36,7 @@ class Channel:
         return replace(self, record=self.record[chosen], times=self.times[chosen], values=self.values[chosen])
 
     def rows_of(self, record: int) -> slice:
-        return slice(*np.searchsorted(self.record, [record, record + 1]))
+        return span_of(self.record, record)
 
     @cached_property
     def _breaks(self) -> Ints:

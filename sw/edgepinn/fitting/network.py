@@ -11,7 +11,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from edgepinn.arrays import Floats, Ints, Mask
+from edgepinn.arrays import Floats, Ints, Mask, span_of
 from edgepinn.fitting import window
 
 VALUES_AT_ONCE = 1 << 19
@@ -49,7 +49,7 @@ class Axis:
         return np.r_[self.left, self.right[-1]]
 
     def windows_of(self, record: int) -> slice:
-        return slice(*np.searchsorted(self.record, [record, record + 1]))
+        return span_of(self.record, record)
 
     def extent(self, record: int) -> tuple[float, float]:
         windows = self.windows_of(record)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edgepinn.arrays import Floats, Ints, Mask
+from edgepinn.arrays import NORMAL_50, Floats, Ints, Mask
 
 FEW_FRAMES = 32
 LONGEST_HOLD = 4
@@ -46,7 +46,7 @@ def bends(times: Floats, values: Floats, lag: int) -> Floats:
 def rough_noise(times: Floats, values: Floats, hold: int) -> Floats:
     """For each site, by medians, which spikes do not move. Never below the typical site's or the resolution."""
     thinned = max(len(values) // _SAMPLE, 1)
-    own = 1.4826 * quantile(np.abs(bends(times, values, hold)[::thinned]).T.copy())
+    own = quantile(np.abs(bends(times, values, hold)[::thinned]).T.copy()) / NORMAL_50
     steps = np.abs(values[1::thinned] - values[:-1:thinned])
     resolution = np.min(steps, where=steps > 0, initial=np.inf)
     pooled = quantile(own)

@@ -4,7 +4,7 @@ import numpy as np
 import scipy.ndimage
 from numpy.polynomial import legendre
 
-from edgepinn.arrays import Floats
+from edgepinn.arrays import NORMAL_50, Floats
 from edgepinn.data.measurements import Stack
 from edgepinn.fitting.channel import spectrum
 from edgepinn.fitting.network import Axis
@@ -28,7 +28,7 @@ def _rough(values: Floats, axis: int) -> float:
     """The white noise in values that are otherwise smooth, save in a few places."""
     if values.shape[axis] < 8:
         return 0.0
-    return float(np.nanmedian(np.abs(np.diff(values, 4, axis=axis)))) / (0.6745 * FOURTH_DIFFERENCE)
+    return float(np.nanmedian(np.abs(np.diff(values, 4, axis=axis)))) / (NORMAL_50 * FOURTH_DIFFERENCE)
 
 
 def _pictures(stack: Stack, values: Floats) -> Floats:
