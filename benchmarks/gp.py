@@ -22,11 +22,11 @@ CASES: dict[str, tuple[Callable[[int], linear.Case], int]] = {
     "spring": (linear.spring, 100),
     "spring, shaken at random": (partial(linear.spring, disturbance=0.05), 40),
     "diffusion": (linear.diffusion, 60),
-    "diffusion, no conditions": (partial(linear.diffusion, conditions=False), 10),
-    "diffusion, a term missing": (partial(linear.diffusion, forcing=0.3), 10),
+    "diffusion, no conditions": (partial(linear.diffusion, conditions=False), 6),
+    "diffusion, a term missing": (partial(linear.diffusion, forcing=0.3), 8),
 }
 """With their numbers of seeds."""
-PEER_SEEDS = 10
+PEER_SEEDS = 6
 SPRING_LOG = DATA / "spring-disc-in-air/molla_durissima_discopieno_14.91945_0.2016_1.csv"
 
 

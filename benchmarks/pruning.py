@@ -23,7 +23,7 @@ from examples import simulated_motor, simulated_pendulum
 from tests.quantization.surfaces import SURFACES
 
 SHARE = 1 / 3
-SEEDS = 4
+SEEDS = 3
 OPTIONS = QuantizeOptions()
 
 

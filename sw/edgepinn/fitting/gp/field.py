@@ -8,12 +8,12 @@ from edgepinn.arrays import Floats
 from edgepinn.errors import FitError
 from edgepinn.fitting.findings import Findings
 from edgepinn.fitting.gp.findings import ProcessFindings
-from edgepinn.fitting.gp.likelihood import likeliest
+from edgepinn.fitting.gp.likelihood import first_posterior, likeliest
 from edgepinn.fitting.gp.scope import INSTEAD
-from edgepinn.fitting.gp.spread import Spread, is_determined
+from edgepinn.fitting.gp.spread import Spread
 from edgepinn.fitting.pde.fitting import Fitting
-from edgepinn.fitting.pde.inverse import fit_to_data
 from edgepinn.fitting.pde.lattice import Lattice
+from edgepinn.fitting.pde.starts import ROUNDS, best_start
 from edgepinn.fitting.pde.survey import first_axes
 from edgepinn.fitting.pde.task import FieldTask
 from edgepinn.fitting.trial import STRICT
@@ -21,19 +21,25 @@ from edgepinn.progress import Progress
 
 MOST_WEIGHTS, MOST_WEIGHTS_TO_REFINE = 20_000, 8_000
 FINEST_DETAIL = 1e-4
-ROUGH_TOLERANCE = 0.1
 NOTABLE_ERROR = 0.05
 
 
 def conditioned(task: FieldTask, random: np.random.Generator, progress: Progress) -> tuple[Fitting, Floats]:
     """The process's posterior, sought from a fit of the same equation; and its disturbances."""
-    _check_size(Lattice(task, first_axes(task, any(nuisance.static for nuisance in task.pde.nuisances))))
-    # With no prior, a fit would go on refining between scattered samples.
-    fitting = fit_to_data(task if task.stacks else replace(task, tolerance=ROUGH_TOLERANCE), random, progress)
-    _check_size(fitting.lattice)
-    samples, determined = sum(one.values.size for one in task.samples), is_determined(task)
+    lattice = Lattice(task, first_axes(task, any(nuisance.static for nuisance in task.pde.nuisances)))
+    if lattice.network.size > MOST_WEIGHTS:
+        raise FitError(
+            f"this data's detail needs {lattice.network.size:,} weights, and a Gaussian process has at most "
+            f"{MOST_WEIGHTS:,}; fit a part with --range or --region, or {INSTEAD}"
+        )
+    fitting = best_start(lattice, random, progress)
+    if fitting.free_what_is_needed():
+        fitting.settle(ROUNDS, random, progress)
+    samples, determined = sum(one.values.size for one in task.samples), not task.missing_conditions
+    if not determined:
+        fitting.weights, _ = first_posterior(Spread(fitting)).solution(fitting.unknowns)
     # Laws that determine the field leave a band as narrow as all the samples together make it.
-    while determined and (finer := _finer(task, fitting, Spread(fitting).prior_mean(), samples)):
+    while determined and (finer := _finer(fitting, Spread(fitting).prior_mean(), samples)):
         fitting = finer
     while True:
         cells, spread = fitting.lattice.network.windows.shape[1], Spread(fitting)
@@ -42,13 +48,14 @@ def conditioned(task: FieldTask, random: np.random.Generator, progress: Progress
         spread.problem(posterior.scales)
         for each in (fitting, spread.fitting):
             each.weights, each.unknowns = posterior.solution(each.unknowns)
-        if determined or not (finer := _finer(task, fitting, fitting.weights, max(samples / cells, 1))):
+        if determined or not (finer := _finer(fitting, fitting.weights, max(samples / cells, 1))):
             return spread.fitting, spread.disturbances(posterior.scales)
         fitting = finer
 
 
-def _finer(task: FieldTask, fitting: Fitting, weights: Floats, samples: float) -> Fitting | None:
+def _finer(fitting: Fitting, weights: Floats, samples: float) -> Fitting | None:
     """With the windows halved whose finest detail so many samples could tell; None if none is, or can be."""
+    task = fitting.task
     network, whole = fitting.lattice.network, fitting.lattice.collocated[0].applies.all(axis=1)
     allowed = max(fitting.noise_shares.min() / np.sqrt(samples), task.tolerance, FINEST_DETAIL)
     axes = []
@@ -58,14 +65,6 @@ def _finer(task: FieldTask, fitting: Fitting, weights: Floats, samples: float) -
         axes.append(axis.split(np.isin(np.arange(len(axis)), rough)))
     lattice = Lattice(task, axes)
     return fitting.on(lattice) if network.size < lattice.network.size <= MOST_WEIGHTS_TO_REFINE else None
-
-
-def _check_size(lattice: Lattice) -> None:
-    if lattice.network.size > MOST_WEIGHTS:
-        raise FitError(
-            f"this data's detail needs {lattice.network.size:,} weights, and a Gaussian process has at most "
-            f"{MOST_WEIGHTS:,}; fit a part with --range or --region, or {INSTEAD}"
-        )
 
 
 def restated(findings: Findings, fitting: Fitting, disturbances: Floats) -> ProcessFindings:

@@ -121,6 +121,12 @@ class Posterior:
         return problem.residual(self.x) / np.sqrt(variance)
 
 
+def first_posterior(process: Process) -> Posterior:
+    """With the start's unknowns, and a strict equation."""
+    coded = process.start[len(process.start) - len(process.held) :]
+    return Posterior(process, np.r_[coded, np.zeros(process.scales)])
+
+
 def likeliest(process: Process) -> Posterior:
     """Raises `LinAlgError` if the process is not finite at its start.
 
@@ -128,7 +134,7 @@ def likeliest(process: Process) -> Posterior:
     """
     count = len(process.held)
     disturbing = np.isin(np.arange(count + process.scales), count + np.arange(process.equations))
-    here = Posterior(process, np.r_[process.start[len(process.start) - count :], np.zeros(process.scales)])
+    here = first_posterior(process)
     lower, upper = here.problem.coding.bounds(here.problem.coding.decode(here.point[:count]), process.held)
     lower = np.r_[lower, np.full(process.scales, -SCALE_REACH)] * ~disturbing
     upper = np.r_[upper, np.full(process.scales, SCALE_REACH)] * ~disturbing

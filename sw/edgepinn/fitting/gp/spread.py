@@ -18,7 +18,6 @@ from edgepinn.fitting.network import outer
 from edgepinn.fitting.normal import CellTangent
 from edgepinn.fitting.pde.fitting import Fitting
 from edgepinn.fitting.pde.lattice import Collocated
-from edgepinn.fitting.pde.task import FieldTask
 from edgepinn.fitting.pde.trust import Trust
 from edgepinn.fitting.problem import Problem, Sites
 
@@ -26,6 +25,8 @@ FIRMEST, FIRMEST_IF_OPEN = 3e-5, 3e-4
 """A law's least error, as a share of what its row does when each weight moves by its field's size. Beside a
 firmer one, float64 would lose the smooth prior of an open edge."""
 SMOOTH_FREEDOMS = 100
+FASTEST = 10.0
+"""The curvature of a wave with one period in a window."""
 FAINTEST = 1e-6
 """A disturbance at the scale of zero, as a share of its equation's largest term."""
 
@@ -36,7 +37,7 @@ class Spread(Process):
     starts_strict = True
 
     def __init__(self, fitting: Fitting) -> None:
-        lattice, determined = fitting.lattice, is_determined(fitting.task)
+        lattice, determined = fitting.lattice, not fitting.task.missing_conditions
         self.fitting, self.held = copy(fitting), fitting.held
         self._sizes = [max(fitting.term_sizes(c).values()) for c in lattice.collocated if c.law.is_equation]
         self._floors = [
@@ -97,18 +98,6 @@ class Spread(Process):
         return integrated(CellTangent(tangent.layout, blocks), residual[:rows], variance)
 
 
-def is_determined(task: FieldTask) -> bool:
-    """Whether there are as many conditions along each variable as derivatives."""
-    pde, model = task.pde, task.model
-    outlined = range(len(model.variables))[task.domain.plane] if any(w.on_outline for w in pde.laws) else ()
-    return all(
-        variable.periodic
-        or axis in outlined
-        or sum(law.axis == axis for law in pde.laws) >= sum(model.order(f.name, axis) for f in model.fields)
-        for axis, variable in enumerate(model.variables)
-    )
-
-
 def _volumes(sites: Sites) -> Floats:
     """(cells, nodes): the quadrature's weights."""
     weights = (
@@ -127,7 +116,13 @@ def _curvatures(fitting: Fitting) -> list[Trust]:
         plain, shares = lattice.term(fitting.task.pde.of_jet(jet), sites), _volumes(sites)
         term = replace(plain, weight=np.sqrt(shares / shares.mean())[:, None])
         rows = term.residual(fitting.weights, lattice.per_cell(fitting.unknowns))
+        # With no prior, a fit may swing wildly between its samples.
+        fastest = FASTEST * fitting.sizes[field] / np.median(lattice.axes[axis].half) ** 2
         slowest = fitting.sizes[field] / fitting.task.domain.lengths[axis] ** 2
         # White noise is the larger at each point, the more points there are.
-        trusts.append(Trust.single(term, float(np.sqrt(((rows**2 + slowest**2) / SMOOTH_FREEDOMS).sum()))))
+        trusts.append(
+            Trust.single(
+                term, float(np.sqrt(((np.minimum(rows**2, fastest**2) + slowest**2) / SMOOTH_FREEDOMS).sum()))
+            )
+        )
     return trusts
