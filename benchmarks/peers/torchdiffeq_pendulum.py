@@ -14,6 +14,7 @@ WIDTH = 64
 BATCH = 128
 LEARNING_RATE = 1e-2
 STEP = 0.4  # rad of the swing's phase, for the fourth-order Runge-Kutta rule
+TESTED_EVERY = 50
 STAGES = ((4, 2500), (8, 1500), (24, 1000))
 """The steps of the integrator in one stretch, and those of Adam."""
 
@@ -57,7 +58,7 @@ def main() -> None:
         offsets = stride * torch.arange(length + 1)
         stretches = states[offsets[:, None] + torch.arange(len(states) - offsets[-1])]
         stretches = stretches[:, stretches.isfinite().all(dim=(0, 2))]
-        for _ in range(steps):
+        for step in range(steps):
             if history.spent:
                 break
             batch = stretches[:, torch.randint(stretches.shape[1], (BATCH,))]
@@ -67,7 +68,8 @@ def main() -> None:
             torch.nn.utils.clip_grad_norm_(swing.parameters(), 1.0)
             optimiser.step()
             schedule.step()
-            history.sample_if_due(error)
+            if step % TESTED_EVERY == 0:
+                history.sample(error)
     history.sample(error)
     history.report(torchdiffeq.__version__)
 

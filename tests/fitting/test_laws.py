@@ -57,6 +57,14 @@ def test_a_stored_run_forecasts_and_gives_its_plant(run, integrate):
     assert rate == pytest.approx([3.0, -friction(3.0)], rel=0.01)
 
 
+def test_a_forecast_may_begin_a_rounding_error_beyond_the_record(run):
+    end = run.report["records"][0]["end"]
+    near, exact = (
+        edgepinn.predict(run, {"t": [t, end + 1]}, bands=False) for t in (np.nextafter(end, 99), end)
+    )
+    assert near["phi"].to_numpy() == pytest.approx(exact["phi"].to_numpy())
+
+
 def test_beyond_the_data_a_law_goes_on_straight(run):
     far = run.laws["friction"]([10.0, 100.0, 190.0])
     assert 0 < far[0] < far[1]

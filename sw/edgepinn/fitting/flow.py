@@ -72,7 +72,9 @@ class Flow:
                 rates[i] += rate
             return rates.T.ravel()
 
-        distances, back = np.unique(np.abs(times - time), return_inverse=True)
+        # LSODA refuses a first stop that only rounding sets apart from the start.
+        away = np.abs(times - time)
+        distances, back = np.unique(away * (away > 8 * np.spacing(abs(time))), return_inverse=True)
         stops = time + np.r_[0, distances] * (1 if np.all(times >= time) else -1)
         # Members are independent, so an ensemble's Jacobian is banded.
         band = None if state.ndim == 1 else count - 1
