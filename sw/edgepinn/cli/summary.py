@@ -37,7 +37,7 @@ def fit_lines(report: Mapping[str, Any], run: Path) -> Iterator[str]:
         origin = (
             "--rate" if column["unit_from"] == "rate" else f"column {column['column']} of {column['source']}"
         )
-        yield f"  {column['name']}: {origin}, in {column['unit']}{assumed}"
+        yield f"  {column['name']}: {origin}" + f", in {column['unit']}{assumed}" * (column["unit"] != "1")
     yield from (f"  {note}" for note in report["notes"])
     if report["parameters"]:
         yield ""
@@ -48,7 +48,7 @@ def fit_lines(report: Mapping[str, Any], run: Path) -> Iterator[str]:
         yield from _law_lines(name, law)
     yield ""
     for name, sensor in report["sensors"].items():
-        yield f"RMS error of {name}: {sensor['rmse']:.3g} {sensor['unit']}"
+        yield f"RMS error of {name}: {sensor['rmse']:.3g} {sensor['unit']}".removesuffix(" 1")
     for name, size in report.get("disturbances", {}).items():
         yield f"Gaussian process: the disturbance of {name} is {f'{size:.2g}, in SI' if size else 'not needed'}"
     for name, source in report.get("sources", {}).items():
@@ -69,7 +69,9 @@ def _law_lines(name: str, law: Mapping[str, Any]) -> Iterator[str]:
     """A few points of each curve."""
     for curve in law["curves"]:
         held = "".join(f", {c['argument']} = {c['held_at']:.4g}" for c in law["curves"] if c is not curve)
-        rows = [(f"{curve['argument']} ({curve['unit']}){held}", f"{name} ({law['unit']})", "95% band")]
+        rows: list[tuple[str, ...]] = [
+            (f"{curve['argument']} ({curve['unit']}){held}", f"{name} ({law['unit']})", "95% band")
+        ]
         points = list(zip(curve["at"], curve["value"], curve["low"], curve["high"], strict=True))
         for at, value, *band in points[:: len(points) // 5]:
             middle, low, high = interval_texts(value, (band[0], band[1]))
