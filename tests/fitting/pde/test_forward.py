@@ -1,5 +1,7 @@
 """Equations solved from their conditions alone, against exact solutions."""
 
+import functools
+
 import numpy as np
 import pytest
 import scipy.io
@@ -9,6 +11,11 @@ import scipy.special
 import edgepinn
 from benchmarks import exact
 from benchmarks.fields import relative_error
+
+
+@functools.cache
+def bundled(name, tolerance):
+    return edgepinn.fit(name, tolerance=tolerance)
 
 
 def solve(text, *data, **options):
@@ -30,7 +37,7 @@ def solve(text, *data, **options):
     ],
 )
 def test_bundled_models_and_their_error_estimates(name, tolerance, within):
-    run = edgepinn.fit(name, tolerance=tolerance)
+    run = bundled(name, tolerance)
     error = relative_error(run, getattr(exact, name.replace("-", "_")))
     assert error <= within
     assert error / 4 <= run.report["error_estimate"] <= 30 * error
@@ -41,7 +48,7 @@ def test_bundled_models_and_their_error_estimates(name, tolerance, within):
 def test_raissis_arrays(shared_data, name, file):
     arrays = scipy.io.loadmat(shared_data / "reference-raissi" / file)
     grid = arrays["tt"].ravel(), arrays["x"].ravel()
-    assert relative_error(edgepinn.fit(name), lambda *_: arrays["uu"].T, grid) <= 2e-4
+    assert relative_error(bundled(name, 1e-6), lambda *_: arrays["uu"].T, grid) <= 2e-4
 
 
 def test_neumann_and_robin_ends_in_real_units():

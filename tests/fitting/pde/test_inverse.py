@@ -65,11 +65,10 @@ def test_the_simulated_block(heater):
         assert sources["inflow"]["at"]["x"] == pytest.approx(0, abs=1e-9)
 
 
-@pytest.fixture(scope="module")
-def cooling_plate():
+def cooling_plate(rows, columns):
     """Three modes of an insulated 40 x 30 mm plate that conducts twice as well along x."""
     t, y, x = np.meshgrid(
-        np.linspace(0, 30, 300), *((np.arange(n) + 0.5) * 2e-3 for n in (15, 20)), indexing="ij"
+        np.linspace(0, 30, 300), *((np.arange(n) + 0.5) * 0.03 / rows for n in (rows, columns)), indexing="ij"
     )
     along, across = np.pi / 0.04, np.pi / 0.03
     modes = np.cos(along * x) * np.exp(-2e-5 * along**2 * t) + np.cos(across * y) * np.exp(
@@ -83,25 +82,25 @@ def fit_plate(model, frames, **options):
     return edgepinn.fit(model, frames, rate=299 / 30, columns=["T=:K"], **{"pitch": "2mm"} | options)
 
 
-def test_a_diffusivity_for_each_axis_and_the_pitchs_uncertainty(cooling_plate):
-    run = fit_plate("heat-plate-axes", cooling_plate, pitch="2mm+-3%")
+def test_a_diffusivity_for_each_axis_and_the_pitchs_uncertainty():
+    run = fit_plate("heat-plate-axes", cooling_plate(15, 20), pitch="2mm+-3%")
     for name, truth in (("alpha_x", 2e-5), ("alpha_y", 1e-5)):
         assert run.parameters[name].value == pytest.approx(truth, rel=0.01)
         # A diffusivity goes with the square of the pitch.
         assert np.ptp(run.parameters[name].ci95) == pytest.approx(2 * 1.96 * 0.06 * truth, rel=0.1)
 
 
-def test_a_mask_and_a_pattern_of_offsets(cooling_plate, tmp_path):
-    keep, pattern = np.ones((15, 20)), np.random.default_rng(1).normal(0, 0.5, (15, 20))
-    keep[:4, :6] = 0
-    frames = np.where(keep, cooling_plate + pattern, 280.0)
-    run = fit_plate("heat-plate-axes", frames, mask=keep, out=tmp_path / "r")
+def test_a_mask_and_a_pattern_of_offsets(tmp_path):
+    keep, pattern = np.ones((9, 12)), np.random.default_rng(1).normal(0, 0.5, (9, 12))
+    keep[:3, :4] = 0
+    frames = np.where(keep, cooling_plate(9, 12) + pattern, 280.0)
+    run = fit_plate("heat-plate-axes", frames, mask=keep, pitch=0.01 / 3, out=tmp_path / "r")
     assert run.parameters["alpha_x"].value == pytest.approx(2e-5, rel=0.02)
     assert run.report["sensors"]["T"]["rmse"] == pytest.approx(0.2, rel=0.03)
     table = edgepinn.predict(
-        tmp_path / "r", {"t": [30, 30], "x": [0.021, 0.001], "y": [0.015, 0.001]}, as_measured=True
+        tmp_path / "r", {"t": [30, 30], "x": [0.025, 0.001], "y": [0.015, 0.001]}, as_measured=True
     )
-    assert table["T"][0] == pytest.approx(frames[-20:, 7, 10].mean(), abs=0.15)
+    assert table["T"][0] == pytest.approx(frames[-20:, 4, 7].mean(), abs=0.15)
     assert np.isnan(table["T"][1])
 
 
@@ -115,6 +114,7 @@ def test_burgers_viscosity_from_scattered_samples_with_unknown_edges():
     run = edgepinn.fit(model, {"t (s)": t, "x": x, "u": u + random.normal(0, 0.002, len(t))})
     assert run.parameters["nu"].value == pytest.approx(0.05, rel=0.005)
     assert run.report["sensors"]["u"]["noise"] == pytest.approx(0.002, rel=0.1)
+    assert run.solution.patches[0].network.size < 10 * len(t)
 
 
 def test_burgers_viscosity_through_its_shock():
@@ -130,13 +130,11 @@ def test_burgers_viscosity_through_its_shock():
 
 
 def test_a_wave_is_not_heat():
-    read = (
-        300
-        + np.cos(2 * np.pi * T[:, None] / 40) * np.cos(150 * PROBES)
-        + np.random.default_rng(0).normal(0, 0.01, (len(T), 6))
-    )
+    t = T[::5]
+    wave = np.cos(2 * np.pi * t[:, None] / 40) * np.cos(150 * PROBES)
+    read = np.random.default_rng(0).normal(300 + wave, 0.01)
     with pytest.raises(edgepinn.FitError, match="unexplained"):
-        fit_rod({"t (s)": T, **{f"p{i} (K)": column for i, column in enumerate(read.T)}})
+        fit_rod({"t (s)": t, **{f"p{i} (K)": column for i, column in enumerate(read.T)}})
 
 
 @pytest.mark.parametrize("name", fields.BRASS_RODS)
