@@ -28,7 +28,7 @@ OPEN_AIR = 8.0  # K by which the die is warmer than the room
 _CHESS = 0x1000
 _SIGNED, _SINGLE = np.dtype(np.int16), np.dtype(np.float32)
 _INPUTS = 17  # five auxiliary words, then the first of every other row, which mark invalid data
-_CACHED = 128  # subpages whose arrays stay in the processor's cache
+_CACHED = 64  # subpages whose arrays stay in the processor's cache
 _FLAT = 1e-12  # 1/K: stands in for a slope of zero, far below float32's rounding
 
 
@@ -93,7 +93,7 @@ class Mlx90640:
         # Signals and sensitivities are divided by this, which leaves T + intercept in the basic range.
         slope = calibration.ks_to[1] or _FLAT
         self._tables = {
-            (chess, number): _table(calibration, slope, chess, number)
+            _CHESS * chess | number: _table(calibration, slope, chess, number)
             for chess in (False, True)
             for number in (0, 1)
         }
@@ -112,7 +112,7 @@ class Mlx90640:
         modes = subpages.controls.astype(np.int64) << 1 | subpages.numbers & 1
         modes[subpages.flags & np.uint16(SPOILED) != 0] = -1
         for mode in set(modes.tolist()) - {-1}:
-            table = self._tables[is_chess(mode >> 1), mode & 1]
+            table = self._tables[mode >> 1 & _CHESS | mode & 1]
             chosen = np.flatnonzero(modes == mode)
             inputs = counts[chosen[:, None], table.words[-_INPUTS:]].astype(np.float64).T
             valid, shared = self._die(table, mode >> 1, inputs, emissivity, reflected)
@@ -130,7 +130,7 @@ class Mlx90640:
         self, words: Words, number: int, control: int, emissivity: float, reflected: float | None = None
     ) -> Kelvin:
         """`convert` for a single subpage, without the cost of sorting a batch."""
-        table = self._tables[is_chess(control), number]
+        table = self._tables[control & _CHESS | number]
         counts = words.view(_SIGNED)[table.words].astype(_SINGLE)
         inputs = counts[-_INPUTS:].tolist()
         try:
