@@ -234,3 +234,11 @@ def test_spikes_among_scattered_samples_are_left_out():
     run = edgepinn.fit(model, {"t (s)": t, "x": x, "u": u})
     assert run.parameters["k"].value == pytest.approx(0.2, rel=0.01)
     assert run.report["sensors"]["u"]["spikes"] == 6
+
+
+def test_a_network_with_no_physics_follows_a_plane():
+    t, x = np.linspace(0, 890, 28)[:, None, None], np.arange(8) * 2.5e-3
+    frames = 295 - (20 - 200 * x - 50 * x[:, None]) * np.expm1(-t / 300)
+    frames += np.random.default_rng(0).normal(0, 2, frames.shape)
+    run = fit_plate("heat-plate", frames, method="network")
+    assert run.report["sensors"]["T"]["rmse"] == pytest.approx(2, rel=0.05)

@@ -1,11 +1,13 @@
 """From field data to its fit: a start, few windows, and then as many as the data or the laws ask for."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from edgepinn.fitting.laws.field import relearned
 from edgepinn.fitting.network import Axis
+from edgepinn.fitting.pde.anchored import DAMPING
 from edgepinn.fitting.pde.fitting import Fitting
 from edgepinn.fitting.pde.lattice import Lattice, even_axis
 from edgepinn.fitting.pde.separation import ACTIVE, MOST_ACTIVE_SHARE, separated
@@ -111,7 +113,13 @@ def _smoothed(fitting: Fitting, random: np.random.Generator) -> Fitting:
                     trust.tolerances = 3 * trust.tolerances
                 break
             best = tried
-    fitting.step(fitting.held, 1)
+    for _ in range(12):
+        # Where a plane fits, the penalty grows until rounding spoils the factorisation, and must go back.
+        with suppress(np.linalg.LinAlgError):
+            fitting.step(fitting.held, 1)[1].factors(DAMPING)
+            break
+        for trust in fitting.laws:
+            trust.tolerances = 3 * trust.tolerances
     return fitting
 
 
