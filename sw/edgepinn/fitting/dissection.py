@@ -18,7 +18,7 @@ import numpy as np
 
 from edgepinn.arrays import Floats, Ints
 from edgepinn.fitting.devices import Device
-from edgepinn.fitting.normal import ROUNDING, Block, Factors, Layout, totals
+from edgepinn.fitting.normal import ROUNDING, Block, Factors, Layout
 from edgepinn.fitting.threads import threads_for
 
 
@@ -74,7 +74,7 @@ class DissectedLayout(Layout):
         np.minimum.at(self._first, numbers, cells)
         np.maximum.at(self._last, numbers, cells)
         self._ranks = np.empty(weights, dtype=np.int64)
-        self._root = self._front(whole, 0, np.lexsort((totals(numbers, cells), self._first)), 0)
+        self._root = self._front(whole, 0, np.lexsort((np.bincount(numbers, cells), self._first)), 0)
 
     def _dissect(self, grid: Ints, axes: dict[tuple[int, ...], int]) -> Part:
         """`axes` keeps the best cut of each shape."""
@@ -94,7 +94,7 @@ class DissectedLayout(Layout):
             before, after = self._last[numbers] < middle, self._first[numbers] >= middle
             halves = [
                 (part.halves[0], cell, numbers[before], rank),
-                (part.halves[1], middle, numbers[after], rank + np.count_nonzero(before)),
+                (part.halves[1], middle, numbers[after], rank + int(before.sum())),
             ]
             numbers = numbers[~(before | after)]
         self._ranks[numbers] = np.arange(stop - len(numbers), stop)
