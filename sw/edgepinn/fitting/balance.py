@@ -38,7 +38,7 @@ def unknown_sizes(
     for quantity, series in zip(model.inputs, drive.inputs, strict=True):
         known[quantity.symbol] = np.ptp(series.values) / 2 or series.values[0]
     sought = {unknown.symbol: by_unit.of_unknown(unknown) for unknown in unknowns if not unknown.guess}
-    conditions = (condition.residual for condition in (*model.conditions, *model.boundary_conditions))
+    conditions = [c.residual for c in model.conditions] + [c.residual for c in model.boundary_conditions]
     factors = _balancing([*model.equations, *conditions], known, sought)
 
     def size(unknown: Unknown) -> float:
