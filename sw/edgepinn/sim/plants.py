@@ -11,6 +11,7 @@ from scipy.integrate import solve_ivp
 from edgepinn.arrays import Floats
 from edgepinn.controlling.goal import Goal, Probe
 from edgepinn.errors import ControlError
+from edgepinn.fitting.laws.expansion import Expanded, expanded
 from edgepinn.fitting.ode import Ode
 from edgepinn.fitting.pde.solution import FieldSolution
 from edgepinn.fitting.pde.system import Pde
@@ -155,7 +156,7 @@ def altered(solution: _Solution, values: Mapping[str, Value], mismatch: float, s
     solution = replace(solution, unknowns=numbers)
     if not constants:
         return solution
-    model = configure(model, constants)
+    model = expanded(configure(model, constants), model.layers if isinstance(model, Expanded) else None)
     return (
         replace(solution, ode=Ode(model))
         if isinstance(solution, Solution)
