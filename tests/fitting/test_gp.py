@@ -8,6 +8,7 @@ import scipy.signal
 import edgepinn
 from benchmarks import linear
 from edgepinn.errors import FitError, ModelError
+from edgepinn.model import configure
 
 TAU, AMBIENT, DISTURBANCE, NOISE = 2.0, 300.0, 0.5, 0.3
 TIMES = np.linspace(0, 30, 151)
@@ -137,3 +138,9 @@ def test_too_many_samples_or_none_are_refused():
         edgepinn.fit("cooling", {"t (s)": t, "T (K)": 300 + np.exp(-t / 1e5)}, method="gp")
     with pytest.raises(FitError, match="learns from samples"):
         edgepinn.fit("diffusion", method="gp")
+
+
+def test_the_slowest_alias_is_taken_also_where_one_solution_fits_poorly():
+    model = configure(edgepinn.load_model("spring"), {"quadratic": 0}, ranges={"omega": "1:200"})
+    run = edgepinn.fit(model, linear.spring(2, disturbance=0.05).samples, method="gp")
+    assert run.parameters["omega"].value == pytest.approx(linear.OMEGA, rel=0.02)

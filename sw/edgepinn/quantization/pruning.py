@@ -53,7 +53,7 @@ def without_a_neuron(loss: Loss, depth: int) -> FloatNetwork:
     """The loss's network, less the neuron that it misses least of those in `shape[depth]`."""
     network, x = loss.network, loss.network.parameters
     inverse = np.linalg.inv(loss.tangent(x).normal + DAMPING * loss.unit_weight**2 * np.eye(len(x)))
-    outgoing = network.with_parameters(np.arange(len(x))).layers[depth][:, :-1].T.astype(int)
+    outgoing = network.with_parameters(np.arange(len(x), dtype=float)).layers[depth][:, :-1].T.astype(int)
     pulls = np.array([np.linalg.solve(inverse[np.ix_(places, places)], x[places]) for places in outgoing])
     neuron = int((pulls * x[outgoing]).sum(axis=1).argmin())
     layers = list(network.with_parameters(x - inverse[:, outgoing[neuron]] @ pulls[neuron]).layers)

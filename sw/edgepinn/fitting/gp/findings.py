@@ -17,4 +17,4 @@ class ProcessFindings(Findings):
     ) -> "ProcessFindings":
         """With each sensor's noise as the likelihood found it."""
         sensors = {name: replace(sensor, noise=noise[name]) for name, sensor in findings.sensors.items()}
-        return cls(**vars(findings) | {"sensors": sensors}, disturbances=disturbances)
+        return cls(**vars(replace(findings, sensors=sensors)), disturbances=disturbances)

@@ -15,7 +15,8 @@ INSTEAD = "leave out --method gp"
 def check_scope(model: Model, measurements: Measurements) -> None:
     variable, counts = model.variables[0], []
     for record in measurements.records:
-        counts += [(one.name, one.values.size) for one in (*record.stacks, *record.clouds)]
+        counts += [(stack.name, stack.values.size) for stack in record.stacks]
+        counts += [(cloud.name, cloud.values.size) for cloud in record.clouds]
         counts += [
             (name, np.count_nonzero((series.times >= variable.lower) & (series.times <= variable.upper)))
             for name, series in record.readings.items()
@@ -42,9 +43,9 @@ def _check_linear(model: Model, sensors: set[str]) -> None:
             f"{model.name}: the source {source.name} is zero except in a few places, as no Gaussian process is; "
             f"remove it, and the disturbance stands in for it, or {INSTEAD}"
         )
-    conditions = (*model.conditions, *model.boundary_conditions)
     parts = [("its equation", equation) for equation in model.equations]
-    parts += [("a condition", condition.residual) for condition in conditions]
+    parts += [("a condition", condition.residual) for condition in model.conditions]
+    parts += [("a condition", condition.residual) for condition in model.boundary_conditions]
     parts += [(f"the sensor {s.name}", s.reads) for s in model.sensors if s.name in sensors]
     for place, expression in parts:
         if terms := nonlinear_terms(model, expression):
