@@ -18,7 +18,7 @@ def check_scope(model: Model, measurements: Measurements) -> None:
         counts += [(stack.name, stack.values.size) for stack in record.stacks]
         counts += [(cloud.name, cloud.values.size) for cloud in record.clouds]
         counts += [
-            (name, np.count_nonzero((series.times >= variable.lower) & (series.times <= variable.upper)))
+            (name, int(np.sum((series.times >= variable.lower) & (series.times <= variable.upper))))
             for name, series in record.readings.items()
         ]
     _check_linear(model, {name for name, _ in counts})
