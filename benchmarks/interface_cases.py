@@ -144,7 +144,7 @@ CASES = (
         (4, 40),
         "s",
         _SOLVING,
-        "controlling/controller.py sim/plants.py",
+        "controlling/loop.py:drive",
     ),
     Case(
         "sweep spring in/log-2000.csv --seed 1..{n} --out out/sweep",
