@@ -68,13 +68,6 @@ def run_of(model: Model, measurements: Measurements, options: FitOptions, fit: F
     notes = list(measurements.notes)
     if outside := sum(len(s.times) for r in measurements.records for s in r.readings.values()) - task.samples:
         notes.append(f"{outside} samples outside the range of {variable.name} were left out.")
-    for name, sensor in fit.findings.sensors.items():
-        if sensor.spikes:
-            notes.append(
-                f"{sensor.spikes} of the {sensor.samples} samples of {name} were left out as spikes."
-            )
-        if sensor.clipped:
-            notes.append(f"{sensor.clipped} samples of {name} are clipped, and count only as limits.")
     report = _report(model, measurements, options, fit.findings, task.extents, fit.solution.drives[0], notes)
     return Run(model, fit.solution, report, lambda: (traces_of(fit), ()))
 
@@ -100,6 +93,13 @@ def _report(
     drive: Drive,
     notes: list[str],
 ) -> dict[str, Any]:
+    for name, sensor in findings.sensors.items():
+        if sensor.spikes:
+            notes.append(
+                f"{sensor.spikes} of the {sensor.samples} samples of {name} were left out as spikes."
+            )
+        if sensor.clipped:
+            notes.append(f"{sensor.clipped} samples of {name} are clipped, and count only as limits.")
     each = zip(model.inputs, drive.stepped, strict=False)
     notes += [
         f"The input {q.name} is {'held' if held else 'interpolated'} between samples." for q, held in each

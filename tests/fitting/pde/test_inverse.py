@@ -234,6 +234,7 @@ def test_spikes_among_scattered_samples_are_left_out():
     run = edgepinn.fit(model, {"t (s)": t, "x": x, "u": u})
     assert run.parameters["k"].value == pytest.approx(0.2, rel=0.01)
     assert run.report["sensors"]["u"]["spikes"] == 6
+    assert any(note.startswith("6 of the") and "spikes" in note for note in run.report["notes"])
 
 
 def test_a_network_with_no_physics_follows_a_plane():
