@@ -9,8 +9,9 @@ Mask = NDArray[np.bool_]
 
 NORMAL_95 = 1.959964
 """Standard deviations to either side that hold 95% of a normal distribution."""
+NORMAL_80 = 1.28
 NORMAL_50 = 0.67449
-"""The same for half of it, and so its median absolute deviation."""
+"""The same for 80% and for half of it; the last is its median absolute deviation."""
 
 
 def span_of(ascending: Ints, value: int) -> slice:

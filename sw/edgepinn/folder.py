@@ -20,12 +20,12 @@ import os
 import shutil
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from edgepinn.errors import RunError
 from edgepinn.runtime.files import read_json
-from edgepinn.writing import sync
+from edgepinn.writing import opened, sync
 
 MANIFEST = "run.json"
 FORMAT = "edgepinn-run"
@@ -206,10 +206,9 @@ def _delete(entry: Path) -> None:
 def _locked(run: Path, patience: float = _PATIENCE) -> Iterator[None]:
     busy = RunError(f"{run}: another edgepinn command is writing this run; wait for it, or use another run")
     deadline = time.monotonic() + patience
-    with _reported(run, "lock"):
-        descriptor = os.open(run, os.O_RDONLY)
-    try:
+    with ExitStack() as lock:
         with _reported(run, "lock"):
+            descriptor = lock.enter_context(opened(run))
             while True:
                 with suppress(BlockingIOError):
                     fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -221,8 +220,6 @@ def _locked(run: Path, patience: float = _PATIENCE) -> Iterator[None]:
             if not os.path.samestat(os.fstat(descriptor), run.stat()):
                 raise busy
         yield
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager

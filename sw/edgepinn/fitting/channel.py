@@ -7,7 +7,7 @@ import numpy as np
 import scipy.fft
 import scipy.ndimage
 
-from edgepinn.arrays import Floats, Ints, Mask, span_of
+from edgepinn.arrays import NORMAL_80, Floats, Ints, Mask, span_of
 from edgepinn.fitting.kernel import Kernel
 
 SPIKE_SIGMAS = 5.0
@@ -143,7 +143,7 @@ class Channel:
         keep = self.clipped * residual <= 0
         if np.count_nonzero(judged) < FEWEST_FOR_OUTLIERS:
             return keep
-        usual = _quantile(np.abs(residual[judged & keep]), 0.8) / 1.28
+        usual = _quantile(np.abs(residual[judged & keep]), 0.8) / NORMAL_80
         limit = SPIKE_SIGMAS * max(usual, 0.3 * self.resolution, 1e-5 * self.spread)
         far = np.flatnonzero(np.abs(residual) > limit)
         # At the end of a stretch a short transient looks like a spike, so only a gross one counts there.

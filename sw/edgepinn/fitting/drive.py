@@ -8,8 +8,10 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from edgepinn.arrays import Floats
-from edgepinn.data.measurements import Series
+from edgepinn.data.measurements import Record, Series
+from edgepinn.errors import FitError
 from edgepinn.fitting import window
+from edgepinn.model.definition import Model
 
 MOST_OVERSAMPLING = 256
 
@@ -68,3 +70,10 @@ class Drive:
         each = zip(self.inputs, self.stepped, strict=True)
         steps = [np.median(np.diff(s.times)) for s, held in each if not held and len(s.times) > 1]
         return float(min([*steps, np.diff(self.jumps).min(initial=np.inf)]))
+
+
+def drive_of(model: Model, record: Record, start: float) -> Drive:
+    if missing := [quantity.name for quantity in model.inputs if quantity.name not in record.inputs]:
+        raise FitError(f"{model.name} is driven by {', '.join(missing)}; give a log that holds it")
+    inputs = tuple(record.inputs[quantity.name] for quantity in model.inputs)
+    return Drive(start, inputs, tuple(map(is_stepped, inputs)))

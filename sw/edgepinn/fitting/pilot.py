@@ -141,9 +141,8 @@ def _solutions(
         trial = replace(trial, held=np.ones_like(free)).solve(0.01, precision=0.1, damping=1e-3)
         trial = replace(trial, held=free).solve(0.1, damping=1e-2)
         if _read(task).all() and {type(unknown) for unknown in task.unknowns.entries} == {Weight}:
-            return [
-                trial.rescaled()
-            ]  # Laws alone have no false minima, and cannot fit while they are straight.
+            # Laws alone have no false minima, and cannot fit while they are straight.
+            return [trial.rescaled()]
         trial = resolved(trial.rescaled(), 0.1).solve(10.0, damping=1e-4).rescaled()
         if trial.misfit <= good and trial.equation_error < GOOD_MISFIT and _read(task).all():
             return [trial]

@@ -67,7 +67,7 @@ def search(
     bounds = np.r_[least, -free][:, None], np.r_[most, free][:, None]
 
     stops, population = min(len(times), max(task.freedoms + 2, 3)), POPULATION
-    step = min(STEP_IN_RADIANS / max(speeds.max(), 1e-300), task.drives[0].spacing, task.duration / 40)
+    step = _step(task, speeds)
     if (times[stops - 1] - times[0]) / step > MOST_STEPS:
         return []
     cost = (shooting.residuals(members, stops, step) ** 2).sum(axis=0)
@@ -85,7 +85,7 @@ def search(
             if convincing := usual[0] < GOOD_COST:  # Fast members that fit badly would keep the step short.
                 chosen = list(itertools.compress(chosen, usual < 10 * GOOD_COST))
         members, speeds, cost = members[:, chosen], speeds[chosen], cost[chosen]
-        step = min(STEP_IN_RADIANS / max(speeds.max(), 1e-300), task.drives[0].spacing, task.duration / 40)
+        step = _step(task, speeds)
         further = min(len(times), int(np.ceil(HORIZON_GROWTH * stops)))
         # Where the best has found nothing but noise in many samples, more will not help, nor will the rest.
         futile = stops > MOST_SAMPLES / 4 and cost[0] > NOISE_COST * rows
@@ -98,6 +98,10 @@ def search(
     close = np.flatnonzero(cost <= 3 * cost[0] + 1e-3 * stops)[: 1 if futile else SURVIVORS]
     scales = shooting.state_sizes[:, 0], shooting.widths
     return [Candidate(unknowns[:, m], states[:, m], times[stops - 1], speeds[m], *scales) for m in close]
+
+
+def _step(task: Task, speeds: Floats) -> float:
+    return min(STEP_IN_RADIANS / max(speeds.max(), 1e-300), task.drives[0].spacing, task.duration / 40)
 
 
 def _drawn(

@@ -1,6 +1,7 @@
 """What one fit is asked: an equation, its channels and its records."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,7 +11,7 @@ from edgepinn.arrays import Floats
 from edgepinn.data.measurements import Measurements, Record, Series
 from edgepinn.errors import FitError
 from edgepinn.fitting.channel import Channel, Spectrum, spectrum
-from edgepinn.fitting.drive import Drive, is_stepped
+from edgepinn.fitting.drive import Drive, drive_of
 from edgepinn.fitting.ode import Ode
 from edgepinn.fitting.unknowns import Unknowns
 
@@ -93,6 +94,33 @@ def task_of(ode: Ode, measurements: Measurements, tolerance: float) -> Task:
     model, variable = ode.model, ode.variable
     records = measurements.records or (Record("", {}, {}),)
     extents = tuple(_extent(ode, record) for record in records)
+    channels = _channels(ode, records, extents)
+    drives = tuple(
+        drive_of(model, record, start) for record, (start, _) in zip(records, extents, strict=True)
+    )
+    task = Task(ode, channels, drives, extents, tolerance)
+    for number, record in enumerate(measurements.records):
+        needed = task.sensors if record.readings else channels
+        if not any(len(channel.times[channel.rows_of(number)]) for channel in needed):
+            raise FitError(f"{record.label} has no sample in the range of {variable.name}; widen --range")
+    if not channels or task.samples < task.freedoms:
+        raise FitError(
+            f"{task.samples} samples cannot determine the {task.freedoms} unknowns and initial values of "
+            f"{model.name}; give more data, state initial conditions, or fix unknowns with --set NAME=VALUE"
+        )
+    if task.samples > 1 and not any(channel.resolution for channel in task.sensors) and model.unknowns:
+        names = ", ".join(channel.name for channel in task.sensors)
+        raise FitError(
+            f"{names} never changes, so it says nothing of the dynamics; check the sensor and the column"
+        )
+    return task
+
+
+def _channels(
+    ode: Ode, records: Sequence[Record], extents: Sequence[tuple[float, float]]
+) -> tuple[Channel, ...]:
+    """One for each sensor that was read, and then an exact one for each condition."""
+    model, variable = ode.model, ode.variable
     channels = []
     for sensor in model.sensors:
         parts = [_within(r.readings.get(sensor.name), *e) for r, e in zip(records, extents, strict=True)]
@@ -108,30 +136,7 @@ def task_of(ode: Ode, measurements: Measurements, tolerance: float) -> Task:
             )
         kernel = ode.kernel([condition.residual])
         channels.append(Channel("", kernel, np.arange(len(times)), times, np.zeros(len(times)), exact=True))
-    drives = []
-    for run, (start, _) in zip(records, extents, strict=True):
-        if missing := [quantity.name for quantity in model.inputs if quantity.name not in run.inputs]:
-            raise FitError(f"{model.name} is driven by {', '.join(missing)}; give a log that holds it")
-        inputs = tuple(run.inputs[quantity.name] for quantity in model.inputs)
-        drives.append(Drive(start, inputs, tuple(map(is_stepped, inputs))))
-    task = Task(ode, tuple(channels), tuple(drives), extents, tolerance)
-    for run, (start, end) in zip(records, extents, strict=True):
-        if run.readings and not any(len(_within(s, start, end).times) for s in run.readings.values()):
-            raise FitError(f"{run.label} has no sample in the range of {variable.name}; widen --range")
-    if not channels or task.samples < task.freedoms:
-        raise FitError(
-            f"{task.samples} samples cannot determine the {task.freedoms} unknowns and initial values of "
-            f"{model.name}; give more data, state initial conditions, or fix unknowns with --set NAME=VALUE"
-        )
-    if task.samples > 1 and not any(channel.resolution for channel in task.sensors) and model.unknowns:
-        names = ", ".join(channel.name for channel in task.sensors)
-        raise FitError(
-            f"{names} never changes, so it says nothing of the dynamics; check the sensor and the column"
-        )
-    for number, run in enumerate(records):
-        if not len(task.times(number)):
-            raise FitError(f"{run.label} has no sample in the range of {variable.name}; widen --range")
-    return task
+    return tuple(channels)
 
 
 def _extent(ode: Ode, record: Record) -> tuple[float, float]:

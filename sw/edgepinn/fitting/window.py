@@ -72,9 +72,8 @@ def radau_stages(points: int, order: int, derivative: int) -> Floats:
     start_and_rates = np.vstack([features(points, 1, nodes[:1]), features(points, 1, nodes[1:], 1)])
     integral = np.linalg.solve(start_and_rates, np.vstack([own[:1], rates]))
     dense = lobatto(4 * points)
-    return np.linalg.lstsq(features(points, order, dense, derivative), features(points, 1, dense) @ integral)[
-        0
-    ]
+    wanted = features(points, 1, dense) @ integral
+    return np.linalg.lstsq(features(points, order, dense, derivative), wanted)[0]
 
 
 @cache

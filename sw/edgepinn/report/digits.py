@@ -22,9 +22,8 @@ def interval_texts(value: float, interval: Sequence[float]) -> tuple[str, str, s
 
 def as_written(parameter: Mapping[str, Any]) -> str:
     """A report's parameter in the unit that the model declares, if that is not SI and it has an interval."""
-    from edgepinn.model.units import (
-        conversion,
-    )  # The board's command line imports this file, and has no models.
+    # The board's command line imports this file, and has no models.
+    from edgepinn.model.units import conversion
 
     if not parameter.get("written") or parameter["held"] or not parameter["ci95"]:
         return ""

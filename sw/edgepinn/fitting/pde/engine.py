@@ -7,6 +7,8 @@ import numpy as np
 from edgepinn.data.measurements import Measurements, Record
 from edgepinn.errors import FitError
 from edgepinn.fitting.devices import device_named
+from edgepinn.fitting.diagnosis import FAILED_MISFIT, NOTABLE_MISFIT
+from edgepinn.fitting.drive import drive_of
 from edgepinn.fitting.engine import FitOptions
 from edgepinn.fitting.findings import Findings
 from edgepinn.fitting.gp.field import conditioned, restated
@@ -26,14 +28,12 @@ from edgepinn.fitting.pde.inverse import fit_to_data
 from edgepinn.fitting.pde.solution import FieldSolution, Offsets, Patch
 from edgepinn.fitting.pde.survey import flicker, has_fixed_pattern
 from edgepinn.fitting.pde.system import Nuisance, Pde, without_physics
-from edgepinn.fitting.pde.task import FieldTask, domain_of, drive_of, record_of
+from edgepinn.fitting.pde.task import FieldTask, domain_of, record_of
 from edgepinn.fitting.trial import STRICT
 from edgepinn.model.definition import Model
 from edgepinn.progress import Progress, silent
 
 FAILED_ERROR = 0.05
-NOTABLE_MISFIT = 0.05
-FAILED_MISFIT = 0.5
 WIDESPREAD = 0.5
 """The share of places above which a source could stand in for any other term."""
 

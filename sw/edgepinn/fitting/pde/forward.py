@@ -159,11 +159,8 @@ def _whole(patcher: Patcher, progress: Progress) -> Solved:
                 "and that they determine one solution"
             )
         if earlier is not None:
-            moved = Patch(patch.network, patch.weights - lattice.carried(earlier.network, earlier.weights))
-            change = max(
-                values.std() / size
-                for values, size in zip(patcher.values(lattice, moved), patcher.sizes, strict=True)
-            )
+            each = zip(patcher.changes(lattice, patch, earlier), patcher.sizes, strict=True)
+            change = max(values.std() / size for values, size in each)
             unsettled = unsettled + 1 if change > UNSETTLED else 0
         if unsettled == MOST_UNSETTLED:
             raise FitError(

@@ -13,7 +13,7 @@ import numpy as np
 import scipy.sparse
 import scipy.spatial
 
-from edgepinn.arrays import Floats, Ints
+from edgepinn.arrays import NORMAL_80, Floats, Ints
 from edgepinn.data.measurements import Cloud, Stack
 from edgepinn.fitting import window
 from edgepinn.fitting.channel import FEWEST_FOR_OUTLIERS, SPIKE_SIGMAS
@@ -166,7 +166,7 @@ class CloudObservation:
         around = residuals[self._neighbours]
         usual = np.median(around, axis=1)
         own, scatter = np.abs(residuals - usual), np.median(np.abs(around - usual[:, None]), axis=1)
-        limit = SPIKE_SIGMAS * max(np.quantile(own, 0.8) / 1.28, 1e-5 * self.cloud.values.std())
+        limit = SPIKE_SIGMAS * max(np.quantile(own, 0.8) / NORMAL_80, 1e-5 * self.cloud.values.std())
         self.kept = (own <= limit + 3 * scatter) | (np.abs(residuals) <= limit)
         counts = (self.sites.rows >= 0) & self.kept[self.sites.rows]
         self.term = replace(self.term, weight=counts[:, None] * 1.0)

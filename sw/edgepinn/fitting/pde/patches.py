@@ -140,11 +140,15 @@ class Patcher:
         inside = lattice.covers(sites.coordinates)
         return [values[inside] for values in sites.evaluate(patch.weights)]
 
+    def changes(self, lattice: Lattice, patch: Patch, other: Patch) -> list[Floats]:
+        """The `values` of a patch on this lattice, less those of another."""
+        moved = patch.weights - lattice.carried(other.network, other.weights)
+        return self.values(lattice, Patch(patch.network, moved))
+
     def mean_squares(self, lattice: Lattice, patch: Patch, other: Patch) -> Floats:
-        """Of each field's difference between a patch on this lattice and another, over the box."""
-        moved = Patch(patch.network, patch.weights - lattice.carried(other.network, other.weights))
+        """Of each field's `changes`, over the box."""
         by_cell = np.reshape(
-            self.values(lattice, moved), (len(self.sizes), patch.network.windows.shape[1], -1)
+            self.changes(lattice, patch, other), (len(self.sizes), patch.network.windows.shape[1], -1)
         )
         return (by_cell**2).mean(axis=2) @ _shares(patch.network)
 

@@ -9,7 +9,7 @@ from edgepinn.arrays import Floats
 from edgepinn.data.measurements import Cloud, Measurements, Record, Stack
 from edgepinn.errors import FitError
 from edgepinn.fitting.devices import Device
-from edgepinn.fitting.drive import Drive, is_stepped
+from edgepinn.fitting.drive import Drive
 from edgepinn.fitting.pde.geometry import Domain
 from edgepinn.fitting.pde.system import Pde
 from edgepinn.fitting.unknowns import Unknowns
@@ -73,13 +73,6 @@ class FieldTask:
 
 def record_of(measurements: Measurements) -> Record:
     return measurements.records[0] if measurements.records else Record("no data", {}, {})
-
-
-def drive_of(model: Model, record: Record, start: float) -> Drive:
-    if missing := [quantity.name for quantity in model.inputs if quantity.name not in record.inputs]:
-        raise FitError(f"{model.name} is driven by {', '.join(missing)}; give a log that holds it")
-    inputs = tuple(record.inputs[quantity.name] for quantity in model.inputs)
-    return Drive(start, inputs, tuple(map(is_stepped, inputs)))
 
 
 def domain_of(model: Model, record: Record) -> Domain:

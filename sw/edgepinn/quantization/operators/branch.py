@@ -110,9 +110,8 @@ class OperatorTarget(Target):
         self.unit = max(float(np.abs(changes[defined]).max()), self.tolerance)
         self.changes = changes[defined] / self.unit
         self.outputs = tuple(OutputPort(f"{port.name}_next", "1", self.unit / self.step) for port in states)
-        self.linear = np.linalg.lstsq(np.column_stack([self.rows, np.ones(len(self.rows))]), self.changes)[
-            0
-        ].T
+        design = np.column_stack([self.rows, np.ones(len(self.rows))])
+        self.linear = np.linalg.lstsq(design, self.changes)[0].T
 
     def ladders(self, options: QuantizeOptions) -> list[Ladder]:
         inputs, modes = len(self.inputs), len(self.outputs)
