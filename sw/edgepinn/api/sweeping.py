@@ -21,7 +21,6 @@ from edgepinn.sweeping.store import opened
 from edgepinn.sweeping.table import Sweep, published
 
 MOST_WORKERS = 256
-SHARE = 0.2
 
 
 def sweep(
@@ -38,8 +37,8 @@ def sweep(
     weight_bits: Axis = None,
     activation_bits: Axis = None,
     phase_bits: Axis = None,
-    hold_out: str = "gaps",
-    share: float = SHARE,
+    hold_out: str | None = None,
+    share: float | None = None,
     truth: Any = None,
     true: Mapping[str, Value] | None = None,
     initial: Mapping[str, Value] | None = None,
@@ -66,7 +65,7 @@ def sweep(
         raise SweepError("smoothing would mix the held-out frames into the others; leave it out")
     if (true or initial) if data else truth is not None:
         raise SweepError("--true and --initial are for a simulation, and --truth is for data; keep one kind")
-    if (hold_out, share) != ("gaps", SHARE) and (truth is not None or not data):
+    if (hold_out, share) != (None, None) and (truth is not None or not data):
         raise SweepError("nothing is held out where the truth is known; leave out --hold-out and --share")
     named = _configured(models, values or {}, guesses or {}, ranges or {})
     axes = {"method": method, "points": points, "spacing": spacing, "noise": noise, "seed": seed}

@@ -43,9 +43,9 @@ def sweep(
     activation_bits: Annotated[Texts, _option("8..14", "")] = None,
     phase_bits: Annotated[Texts, _option("8..14", "")] = None,
     hold_out: Annotated[
-        Literal["gaps", "scattered", "end"], typer.Option(help="Which samples judge the fits.")
-    ] = "gaps",
-    share: Annotated[float, typer.Option(help="Of the samples, to hold out.")] = 0.2,
+        Literal["gaps", "scattered", "end"] | None, typer.Option(help="Which samples judge the fits.")
+    ] = None,
+    share: Annotated[float | None, _option("0.2", "Of the samples, to hold out.")] = None,
     truth: Annotated[list[Path] | None, _option("FILE", "Judge by these values, and hold none out.")] = None,
     true: Annotated[Texts, _option("NAME=VALUE", "A value for the simulation.")] = None,
     initial: Annotated[Texts, _option("STATE=VALUE", "Where the simulation starts; else at zero.")] = None,

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,6 +20,7 @@ from edgepinn.progress import Progress
 if TYPE_CHECKING:
     from distributed import Client, Future
 
+Outcomes = Generator[tuple[str, dict[str, Any]], None, None]
 LOOPBACK = "127.0.0.1"
 SETTINGS = {
     "distributed.scheduler.http.routes": [],
@@ -83,7 +84,7 @@ def local_cluster(workers: int) -> Iterator[str]:
                 yield cluster.scheduler_address
 
 
-def outcomes(address: str, queue: deque[Job], progress: Progress) -> Iterator[tuple[str, dict[str, Any]]]:
+def outcomes(address: str, queue: deque[Job], progress: Progress) -> Outcomes:
     """Each job's key and result, or `cause` of failure, as it ends. The caller may add to the queue meanwhile."""
     import dask
     from distributed import Client
@@ -105,7 +106,7 @@ def outcomes(address: str, queue: deque[Job], progress: Progress) -> Iterator[tu
                 ) from None
 
 
-def _dealt(client: "Client", queue: deque[Job], progress: Progress) -> Iterator[tuple[str, dict[str, Any]]]:
+def _dealt(client: "Client", queue: deque[Job], progress: Progress) -> Outcomes:
     """Each worker is tied to one job at a time. Left to itself, Dask blames a death on waiting jobs too."""
     running: dict[str, tuple[Job, Future]] = {}
     deaths, ended, manned = Counter[str](), threading.Event(), time.monotonic()

@@ -25,7 +25,8 @@ from edgepinn.model import load_model, parse_model
 from edgepinn.run import manifest, storage
 from edgepinn.run.fitted import Run
 from edgepinn.run.fitting import fit_run
-from edgepinn.runtime import load_deployment
+from edgepinn.runtime import Deployment, load_deployment
+from edgepinn.runtime.build import Build
 from edgepinn.runtime.engine import engine_controls
 from edgepinn.sweeping.grid import Fitting, Quantizing
 from edgepinn.sweeping.problems import Problem
@@ -123,7 +124,7 @@ def quantized(files: dict[str, str], quantizing: Quantizing, seed: int) -> Resul
                 result = of_plant(solution.plant(), folder, options)
             seconds = time.thread_time() - start
         deployment = load_deployment(folder)
-    build = plan_build(deployment.network, result.accumulator_bits, controls=engine_controls(deployment))
+    build = _planned(deployment)
     drifts = result.period_error, result.amplitude_error, result.path_error, result.driven_error
     worst_drift = max((drift for drift in drifts if drift is not None), default=np.inf)
     return {
@@ -142,3 +143,11 @@ def quantized(files: dict[str, str], quantizing: Quantizing, seed: int) -> Resul
         **{f"estimated_{name}": count for name, count in build.estimate.items()},
         "warnings": list(result.warnings),
     }
+
+
+def _planned(deployment: Deployment) -> Build:
+    """Without FINN, whose accumulators hold a row's products at their largest."""
+    network = deployment.network
+    layers = zip(network.layers, network.operand_bits, strict=True)
+    sums = [bits + layer.weight_bits - 1 + layer.weights.shape[1].bit_length() for layer, bits in layers]
+    return plan_build(network, sums, controls=engine_controls(deployment))

@@ -21,6 +21,7 @@ from edgepinn.sweeping import samples
 from edgepinn.sweeping.grid import Fitting
 from edgepinn.sweeping.samples import HOLD_OUTS, Part, changed, parts_of, taken, times_of
 
+SHARE = 0.2
 MOST_TESTED = 50_000
 """Of each sensor in each record; more are thinned at random."""
 
@@ -79,14 +80,17 @@ class Problem:
         return size
 
 
-def held_out(model: Model, data: Measurements, hold_out: str, share: float) -> Problem:
+def held_out(model: Model, data: Measurements, hold_out: str | None, share: float | None) -> Problem:
+    """By default a field has single times held out: with a source or an edge unknown, it cannot bridge a gap."""
+    hold_out = hold_out or ("gaps" if len(model.variables) == 1 else "scattered")
+    share = SHARE if share is None else share
     if hold_out not in HOLD_OUTS:
         raise SweepError(f"--hold-out {hold_out}: choose from {', '.join(HOLD_OUTS)}")
     if not 0 < share < 1:
         raise SweepError(f"--share {share}: give the share to hold out, between 0 and 1, as 0.2")
     model = _spanning(model, data)
     pools, tests = zip(*(_split(_within(model, each), hold_out, share) for each in data.records), strict=True)
-    return _problem(model, replace(data, records=pools), tests, f"held out: {hold_out}")
+    return _problem(model, replace(data, records=pools), tests, f"held-out samples ({hold_out})")
 
 
 def against_truth(model: Model, data: Measurements, truth: Measurements) -> Problem:

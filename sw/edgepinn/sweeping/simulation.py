@@ -1,7 +1,6 @@
 """Exact samples of a model whose values are given: some to train on, and others between them to judge by."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -36,12 +35,13 @@ def simulate(
     sensors = sensors or [s for s in model.sensors if any(s.name == field.name for field in model.fields)]
     record = (_motion if len(model.variables) == 1 else _field)(model, sensors, initial)
     given = "".join(f", {name} = {value}" for name, value in {**values, **initial}.items())
-    whole = Measurements((), notes=(f"The data is simulated, from {model.name}{given}.",), simulated=True)
-    pool, truth = (
-        replace(whole, records=(changed(record, lambda _, part, k=k: taken(part, slice(k, None, 2))),))  # type: ignore[misc]
-        for k in (0, 1)
-    )
-    return pool, truth
+    notes = (f"The data is simulated, from {model.name}{given}.",)
+
+    def every_other(first: int) -> Measurements:
+        half = changed(record, lambda _, part: taken(part, np.arange(first, len(part.values), 2)))
+        return Measurements((half,), notes=notes, simulated=True)
+
+    return every_other(0), every_other(1)
 
 
 def _known(model: Model, true: Mapping[str, Value]) -> dict[str, Value]:

@@ -37,9 +37,8 @@ def main(count: int) -> None:
             while len(workers) < count:
                 workers.append(multiprocessing.get_context("fork").Process(target=_work, args=(address,)))
                 workers[-1].start()
-            if sys.stdin in multiprocessing.connection.wait(
-                [sys.stdin, *(each.sentinel for each in workers)]
-            ):
+            caller = sys.stdin.fileno()
+            if caller in multiprocessing.connection.wait([caller, *(each.sentinel for each in workers)]):
                 break
             time.sleep(_RESPITE)
         for worker in workers:
