@@ -5,8 +5,8 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from edgepinn.data.measurements import ColumnReading, Measurements, Record, Series
-from edgepinn.errors import DataError, FitError
+from edgepinn.data.measurements import Measurements
+from edgepinn.errors import FitError
 from edgepinn.fitting.diagnosis import findings_of, plain_findings
 from edgepinn.fitting.findings import Findings
 from edgepinn.fitting.gp import motion
@@ -14,6 +14,7 @@ from edgepinn.fitting.laws.expansion import expanded
 from edgepinn.fitting.ode import Ode
 from edgepinn.fitting.outlook import FittedOutlook
 from edgepinn.fitting.plain import train_plain, without_physics
+from edgepinn.fitting.rereading import question_units
 from edgepinn.fitting.solution import Solution
 from edgepinn.fitting.task import Task, task_of
 from edgepinn.fitting.training import Training, assessed, train
@@ -24,13 +25,6 @@ from edgepinn.progress import Progress, silent
 
 Method = Literal["pinn", "gp", "node", "network"]
 
-# What a column with no stated unit may really be in, and its worth in SI.
-MISTAKEN_UNITS = {
-    "s": [("ms", 1e-3), ("us", 1e-6), ("min", 60.0)],
-    "rad": [("deg", np.pi / 180)],
-    "rad/s": [("deg/s", np.pi / 180)],
-}
-MOST_SAMPLES_TO_REREAD = 200_000
 TOLERANCES = {1: 1e-6, 2: 1e-6, 3: 1e-4, 4: 1e-3}
 """The default, by the number of variables."""
 
@@ -38,7 +32,7 @@ TOLERANCES = {1: 1e-6, 2: 1e-6, 3: 1e-4, 4: 1e-3}
 @dataclass(frozen=True)
 class FitOptions:
     method: Method = "pinn"
-    tolerance: float = 1e-6
+    tolerance: float = TOLERANCES[1]
     seed: int = 0
     device: str | None = None
     """A torch device for the large factorisations of a field."""
@@ -65,6 +59,11 @@ def fit_model(
     model: Model, measurements: Measurements, options: FitOptions, progress: Progress = silent
 ) -> Fit:
     """Raises `FitError` for a fit that failed, and `DataError` where it would succeed in other units."""
+
+    def misfit_of(reread: Task) -> float:
+        other = _fit(train(reread, options.seed, silent), options)
+        return np.inf if other.pinned else _free_run_misfit(other)
+
     with np.errstate(all="ignore"):  # Starts and trial steps may leave the equation's domain.
         if options.method == "network":
             return _fit_plain(model, measurements, options)
@@ -72,10 +71,10 @@ def fit_model(
         try:
             fit = _fit(train(task, options.seed, progress), options)
         except FitError:
-            _question_units(task, measurements, options, progress, np.inf)
+            question_units(task, measurements, np.inf, misfit_of, progress)
             raise
         if not fit.findings.equation_fits or fit.pinned:
-            _question_units(task, measurements, options, progress, _free_run_misfit(fit))
+            question_units(task, measurements, _free_run_misfit(fit), misfit_of, progress)
         return fit
 
 
@@ -132,47 +131,3 @@ def _free_run_misfit(fit: Fit) -> float:
         ((fit.findings.sensors[c.name].free_run_rmse or 0.0) / c.spread for c in fit.trial.task.sensors),
         default=0.0,
     )
-
-
-def _question_units(
-    as_read: Task, measurements: Measurements, options: FitOptions, progress: Progress, misfit: float
-) -> None:
-    """Ask for the unit of a column that was taken as SI, if the model fits far better in another."""
-    ode, samples = as_read.ode, as_read.samples
-    if samples > MOST_SAMPLES_TO_REREAD:
-        return
-    assumed = [column for column in measurements.columns if column.unit_from == "assumed"]
-    for si_unit, others in MISTAKEN_UNITS.items():
-        columns = list({column.name: column for column in assumed if column.unit == si_unit}.values())
-        for unit, scale in others if columns else ():
-            progress(f"checking whether {columns[0].name} is in {unit}")
-            records = tuple(
-                _rescaled(record, columns, ode.variable.name, scale) for record in measurements.records
-            )
-            try:
-                task = task_of(ode, replace(measurements, records=records), options.tolerance)
-                if task.samples < samples:
-                    continue
-                other = _fit(train(task, options.seed, silent), options)
-            except FitError:
-                continue
-            if _free_run_misfit(other) < misfit / 2 and not other.pinned:
-                flags, firm = (
-                    " ".join(f"--column {c.name}={c.column}:{u}" for c in columns) for u in (unit, si_unit)
-                )
-                raise DataError(
-                    f"{columns[0].source}: {', '.join(c.name for c in columns)} has no unit, and {ode.model.name} fits "
-                    f"it in {unit} but not in {si_unit}; say which it is with {flags} or {firm}"
-                )
-
-
-def _rescaled(record: Record, columns: list[ColumnReading], time: str, scale: float) -> Record:
-    scales = {column.name: scale for column in columns}
-    readings, inputs = (
-        {
-            name: Series(s.times * scales.get(time, 1.0), s.values * scales.get(name, 1.0))
-            for name, s in group.items()
-        }
-        for group in (record.readings, record.inputs)
-    )
-    return Record(record.label, readings, inputs)
