@@ -26,7 +26,7 @@ NOTABLE_ERROR = 0.05
 
 def conditioned(task: FieldTask, random: np.random.Generator, progress: Progress) -> tuple[Fitting, Floats]:
     """The process's posterior, sought from a fit of the same equation; and its disturbances."""
-    lattice = Lattice(task, first_axes(task, any(nuisance.static for nuisance in task.pde.nuisances)))
+    lattice = Lattice(task, first_axes(task))
     if lattice.network.size > MOST_WEIGHTS:
         raise FitError(
             f"this data's detail needs {lattice.network.size:,} weights, and a Gaussian process has at most "
@@ -55,14 +55,10 @@ def conditioned(task: FieldTask, random: np.random.Generator, progress: Progress
 
 def _finer(fitting: Fitting, weights: Floats, samples: float) -> Fitting | None:
     """With the windows halved whose finest detail so many samples could tell; None if none is, or can be."""
-    task = fitting.task
-    network, whole = fitting.lattice.network, fitting.lattice.collocated[0].applies.all(axis=1)
+    task, network = fitting.task, fitting.lattice.network
     allowed = max(fitting.noise_shares.min() / np.sqrt(samples), task.tolerance, FINEST_DETAIL)
-    axes = []
-    for i, axis in enumerate(network.axes):
-        details = [network.tails(weights, f, i) / fitting.sizes[f] for f in range(len(task.model.fields))]
-        rough = network.windows[i][whole & (np.max(details, axis=0) > allowed)]
-        axes.append(axis.split(np.isin(np.arange(len(axis)), rough)))
+    each = enumerate(network.axes)
+    axes = [axis.split(fitting.lattice.coarse(weights, fitting.sizes, i, allowed)) for i, axis in each]
     lattice = Lattice(task, axes)
     return fitting.on(lattice) if network.size < lattice.network.size <= MOST_WEIGHTS_TO_REFINE else None
 

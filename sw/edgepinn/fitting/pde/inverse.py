@@ -28,7 +28,7 @@ COARSEST_DETAIL, FINEST_DETAIL = 1e-2, 1e-4
 
 def fit_to_data(task: FieldTask, random: np.random.Generator, progress: Progress) -> Fitting:
     progress("choosing windows")
-    wanted = first_axes(task, any(nuisance.static for nuisance in task.pde.nuisances))
+    wanted = first_axes(task)
     if not task.has_physics:
         return _smoothed(first_fitting(Lattice(task, wanted)), random)
     # The unknowns and the sources are first found on few windows, where a round is cheap.
@@ -131,18 +131,10 @@ def _refined(fitting: Fitting) -> Sequence[Axis] | None:
     task, network = fitting.task, fitting.lattice.network
     if any(stack.image for stack in task.stacks):
         return None
-    allowed, axes = (
-        max(10 * task.tolerance, np.clip(fitting.noise_shares.min(), FINEST_DETAIL, COARSEST_DETAIL)),
-        [],
-    )
-    whole = fitting.lattice.collocated[0].applies.all(axis=1)
+    allowed = max(10 * task.tolerance, np.clip(fitting.noise_shares.min(), FINEST_DETAIL, COARSEST_DETAIL))
+    axes = []
     for i, axis in enumerate(network.axes):
-        details = [
-            network.tails(fitting.weights, f, i) / fitting.sizes[f] for f in range(len(task.model.fields))
-        ]
-        marked = np.isin(
-            np.arange(len(axis)), network.windows[i][whole & (np.max(details, axis=0) > allowed)]
-        )
+        marked = fitting.lattice.coarse(fitting.weights, fitting.sizes, i, allowed)
         for stack in task.stacks if task.missing_conditions or task.model.sources else ():
             sampled = stack.times if i == 0 else stack.positions[:, i - 1]
             marked &= np.bincount(axis.locate(sampled)[0], minlength=len(axis)) > (

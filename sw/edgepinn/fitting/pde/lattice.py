@@ -170,6 +170,13 @@ class Lattice:
         term = self._staged(law, sites, list(normals[:, sites.rows]))
         return Collocated(law, term, sites.rows >= 0, point[sites.rows], np.ones(sites.shape))
 
+    def coarse(self, weights: Floats, sizes: Floats, axis: int, allowed: float) -> Mask:
+        """The windows of an axis in which a whole cell's finest detail exceeds that share of a field's size."""
+        network, whole = self.network, self.collocated[0].applies.all(axis=1)
+        details = [network.tails(weights, f, axis) / sizes[f] for f in range(len(self.task.model.fields))]
+        rough = network.windows[axis][whole & (np.max(details, axis=0) > allowed)]
+        return np.isin(np.arange(len(self.axes[axis])), rough)
+
     def per_cell(self, unknowns: Floats) -> Floats:
         return np.broadcast_to(unknowns, (self.network.windows.shape[1], len(unknowns)))
 

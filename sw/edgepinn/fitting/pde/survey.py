@@ -60,7 +60,7 @@ def flicker(stack: Stack) -> float:
     return float(np.sqrt(seen - 1 / precision.sum())) if seen * precision.sum() > 2 else 0.0
 
 
-def first_axes(task: FieldTask, offsets: bool) -> list[Axis]:
+def first_axes(task: FieldTask) -> list[Axis]:
     """Windows fine enough that what they leave of the samples is noise."""
     model, count = task.model, len(task.model.variables)
     each = enumerate(task.pde.highest)
@@ -74,6 +74,7 @@ def first_axes(task: FieldTask, offsets: bool) -> list[Axis]:
         windows = np.clip(weights ** (1 / count) / np.array(points), 2 if count < 4 else 1, 4).astype(int)
         return [axis(i, number) for i, number in enumerate(windows)]
     stack = max(task.stacks, key=lambda stack: stack.values.size)
+    offsets = any(nuisance.static for nuisance in task.pde.nuisances)
     courses, patterns, negligible = _components(stack, offsets, task.tolerance)
     space = []
     for i in range(1, count):
