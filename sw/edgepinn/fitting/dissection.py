@@ -100,9 +100,8 @@ class DissectedLayout(Layout):
         self._ranks[numbers] = np.arange(stop - len(numbers), stop)
         fronts = tuple(self._front(*half) for half in halves)
         added = [front.outer for front in fronts] or [np.sort(self._ranks[self._own[part.cells.item()]])]
-        ranks = np.unique(np.concatenate(added), return_counts=True)[
-            0
-        ]  # With counts it sorts, which is quicker.
+        # With counts it sorts, which is quicker.
+        ranks, _ = np.unique(np.concatenate(added), return_counts=True)
         stretches = tuple(_stretches(ranks.searchsorted(each), len(numbers)) for each in added)
         return Front(part.cells, fronts, slice(stop - len(numbers), stop), ranks[len(numbers) :], stretches)
 

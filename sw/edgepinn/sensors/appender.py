@@ -51,9 +51,8 @@ def _sync() -> None:
 
 
 def _serve() -> int:
-    signal.signal(
-        signal.SIGTERM, signal.SIG_IGN
-    )  # A shutdown sends it to all, and the recorder ends the input.
+    # A shutdown sends it to all, and the recorder ends the input.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     chunks: queue.Queue[bytes] = queue.Queue(WAITING)
     threading.Thread(target=_receive, args=(chunks,), daemon=True).start()
     threading.Thread(target=_sync, daemon=True).start()

@@ -12,7 +12,7 @@ import numpy as np
 import scipy  # scipy.signal loads on first use: it takes half a second, and one board does not need it.
 from scipy.ndimage import gaussian_filter1d
 
-from edgepinn.arrays import Floats
+from edgepinn.arrays import NORMAL_50, Floats
 from edgepinn.thermal.footage import Footage
 
 LARGEST_OFFSET = 30.0  # s
@@ -107,7 +107,7 @@ def _signal(cameras: list[Footage], step: float, width: float) -> _Signal:
     noise = jitter.T @ jitter
     _, mixes = scipy.linalg.eigh(band.T @ band, noise + 1e-9 * (1 + np.trace(noise)) * np.eye(len(noise)))
     values = band @ mixes[:, -1]
-    spread = 1.4826 * np.median(np.abs(values - gaussian_filter1d(values, _BAND * width / step)))
+    spread = np.median(np.abs(values - gaussian_filter1d(values, _BAND * width / step))) / NORMAL_50
     return _Signal(ticks[margin:-margin], values / max(spread, 1e-3 * np.abs(values).max(), 1e-30))
 
 
