@@ -12,14 +12,15 @@ GRID = SimpleNamespace(centres=(np.arange(30.0), np.arange(20.0)))
 KELVIN = np.arange(5 * 20 * 30.0).reshape(5, 20, 30)
 
 
-def write(path):
+def write(path, notes=""):
     cells = KELVIN.reshape(5, -1).T
     blocks = ((np.arange(5.0)[part], cells[:, part], -cells[:, part]) for part in (slice(2), slice(2, 5)))
-    write_field(path, GRID, blocks, {"warnings": f"{path.name} is odd", "none": ""})
+    write_field(path, GRID, blocks, {"warnings": f"{path.name} is odd", "notes": notes})
 
 
-def test_another_reader_gets_every_value_whatever_the_name(tmp_path):
-    write(path := tmp_path / "caf\udce9.nc")
+@pytest.mark.parametrize("length", [0, 4000, 9001])
+def test_another_reader_gets_every_value_whatever_the_name_and_the_notes(tmp_path, length):
+    write(path := tmp_path / "caf\udce9.nc", "n" * length)
     with netcdf_file(path, mmap=False) as file:
         assert file.warnings == rb"caf\udce9.nc is odd"
         for name, due in {"t": np.arange(5), "T": KELVIN, "uncertainty": -KELVIN}.items():

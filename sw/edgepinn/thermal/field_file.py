@@ -37,7 +37,7 @@ def write_field(
         return np.concatenate(all_times), float(np.sqrt(squares / count))
 
 
-def _header(x: Floats, y: Floats, about: Mapping[str, str]) -> memoryview:
+def _header(x: Floats, y: Floats, about: Mapping[str, str]) -> bytes:
     """A file with no times yet. They are appended by hand, since the library crashes on a full disk."""
     file = netCDF4.Dataset("field", "w", format="NETCDF3_64BIT_OFFSET", memory=0)
     file.setncatts({"title": KIND.name, "format_version": np.int32(VERSION), "Conventions": "CF-1.8"})
@@ -50,4 +50,6 @@ def _header(x: Floats, y: Floats, about: Mapping[str, str]) -> memoryview:
         variable.setncatts({"units": "K", "long_name": title})
     file["T"].ancillary_variables = "uncertainty"
     file["x"][:], file["y"][:] = x, y
-    return file.close()
+    # Past 4 kB the library pads the file, but the records begin where the coordinates end.
+    head, coordinates, _ = bytes(file.close()).partition(np.r_[y, x].astype(">f8").tobytes())
+    return head + coordinates
