@@ -4,10 +4,11 @@ import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from edgepinn.fitting.axis import Axis
 from edgepinn.fitting.banded import BandedLayout
 from edgepinn.fitting.channel import Channel
 from edgepinn.fitting.kernel import Kernel
-from edgepinn.fitting.network import Axis, Network
+from edgepinn.fitting.network import Network
 from edgepinn.fitting.normal import Block, CellTangent
 from edgepinn.fitting.problem import Problem, Sites, Term, columns_of
 from edgepinn.fitting.samples import Samples

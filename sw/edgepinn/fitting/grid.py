@@ -8,8 +8,9 @@ import numpy as np
 from edgepinn.arrays import Floats, Mask
 from edgepinn.errors import FitError
 from edgepinn.fitting import window
+from edgepinn.fitting.axis import Axis
 from edgepinn.fitting.banded import BandedLayout
-from edgepinn.fitting.network import Axis, Network
+from edgepinn.fitting.network import Network
 from edgepinn.fitting.problem import Sites, columns_of
 from edgepinn.fitting.samples import Samples
 from edgepinn.fitting.task import Task

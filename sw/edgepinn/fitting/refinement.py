@@ -7,7 +7,7 @@ from numpy.polynomial import legendre
 
 from edgepinn.arrays import Mask
 from edgepinn.fitting import window
-from edgepinn.fitting.network import Axis
+from edgepinn.fitting.axis import Axis
 from edgepinn.fitting.problem import Term
 from edgepinn.fitting.trial import Trial
 from edgepinn.progress import Progress

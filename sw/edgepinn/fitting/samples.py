@@ -12,8 +12,8 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from edgepinn.arrays import Floats, Mask
+from edgepinn.fitting.axis import Axis
 from edgepinn.fitting.channel import Channel
-from edgepinn.fitting.network import Axis
 
 # Lets a window with fewer samples than nodes be factored; it pulls towards the present values only.
 RIDGE = 1e-13

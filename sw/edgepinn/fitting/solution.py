@@ -8,10 +8,11 @@ import numpy as np
 
 from edgepinn.arrays import Floats
 from edgepinn.fitting import window
+from edgepinn.fitting.axis import Axis
 from edgepinn.fitting.drive import Drive
 from edgepinn.fitting.flow import Flow
 from edgepinn.fitting.kernel import Kernel
-from edgepinn.fitting.network import Axis, Network
+from edgepinn.fitting.network import Network
 from edgepinn.fitting.ode import Ode
 from edgepinn.fitting.outlook import FittedOutlook, Outlook
 from edgepinn.fitting.plant import Plant

@@ -15,9 +15,9 @@ import numpy as np
 
 from edgepinn.arrays import Floats, Mask
 from edgepinn.fitting import window
+from edgepinn.fitting.axis import Axis
 from edgepinn.fitting.flow import Flow
 from edgepinn.fitting.grid import Grid
-from edgepinn.fitting.network import Axis
 from edgepinn.fitting.problem import Problem, Term
 from edgepinn.fitting.samples import Summary
 from edgepinn.fitting.sizes import Sizes

@@ -8,10 +8,11 @@ import numpy as np
 
 from edgepinn.data.measurements import Series
 from edgepinn.fitting import plain
+from edgepinn.fitting.axis import Axis
 from edgepinn.fitting.drive import Drive
 from edgepinn.fitting.laws.expansion import Expanded, expanded
 from edgepinn.fitting.laws.neurons import Layer
-from edgepinn.fitting.network import Axis, Network
+from edgepinn.fitting.network import Network
 from edgepinn.fitting.ode import Ode
 from edgepinn.fitting.outlook import Outlook
 from edgepinn.fitting.pde import system

@@ -14,18 +14,13 @@ from edgepinn.fitting.findings import Findings
 from edgepinn.fitting.gp.field import conditioned, restated
 from edgepinn.fitting.laws.expansion import expanded
 from edgepinn.fitting.parameters import Estimate
-from edgepinn.fitting.pde.assessment import (
-    SourceFit,
-    estimate_of,
-    fresh_residual,
-    sensors_of,
-    sources_of,
-    typical_residual,
-)
+from edgepinn.fitting.pde.assessment import estimate_of, sensors_of
 from edgepinn.fitting.pde.fitting import Fitting
 from edgepinn.fitting.pde.forward import solve_forward
 from edgepinn.fitting.pde.inverse import fit_to_data
+from edgepinn.fitting.pde.residuals import fresh_residual, typical_residual
 from edgepinn.fitting.pde.solution import FieldSolution, Offsets, Patch
+from edgepinn.fitting.pde.sources import SourceFit, sources_of
 from edgepinn.fitting.pde.survey import flicker, has_fixed_pattern
 from edgepinn.fitting.pde.system import Nuisance, Pde, without_physics
 from edgepinn.fitting.pde.task import FieldTask, domain_of, record_of

@@ -10,7 +10,7 @@ import numpy as np
 import sympy
 
 from edgepinn.errors import FitError
-from edgepinn.fitting.network import Axis
+from edgepinn.fitting.axis import Axis
 from edgepinn.fitting.pde.lattice import Lattice
 from edgepinn.fitting.pde.patches import MOST_REFINEMENTS, Patcher
 from edgepinn.fitting.pde.solution import Patch

@@ -8,7 +8,7 @@ import numpy as np
 
 from edgepinn.arrays import Floats, Mask
 from edgepinn.fitting import window
-from edgepinn.fitting.network import Axis
+from edgepinn.fitting.axis import Axis
 from edgepinn.model.definition import Disc, Model, Polygon, Region
 
 Points = Sequence[Floats] | Floats

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import numpy as np
 
+from edgepinn.fitting.axis import Axis
 from edgepinn.fitting.laws.field import relearned
-from edgepinn.fitting.network import Axis
 from edgepinn.fitting.pde.anchored import DAMPING
 from edgepinn.fitting.pde.fitting import Fitting
 from edgepinn.fitting.pde.lattice import Lattice, even_axis

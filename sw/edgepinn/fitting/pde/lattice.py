@@ -9,10 +9,11 @@ import numpy as np
 
 from edgepinn.arrays import Floats, Ints, Mask
 from edgepinn.fitting import window
+from edgepinn.fitting.axis import Axis
 from edgepinn.fitting.banded import BandedLayout, depth_of
 from edgepinn.fitting.devices import Lapack
 from edgepinn.fitting.dissection import DissectedLayout
-from edgepinn.fitting.network import Axis, Network, outer
+from edgepinn.fitting.network import Network, outer
 from edgepinn.fitting.normal import Layout
 from edgepinn.fitting.pde.system import Formula, Law
 from edgepinn.fitting.pde.task import FieldTask

@@ -16,8 +16,8 @@ import scipy.spatial
 from edgepinn.arrays import NORMAL_80, Floats, Ints
 from edgepinn.data.measurements import Cloud, Stack
 from edgepinn.fitting import window
+from edgepinn.fitting.axis import Axis
 from edgepinn.fitting.channel import FEWEST_FOR_OUTLIERS, SPIKE_SIGMAS
-from edgepinn.fitting.network import Axis
 from edgepinn.fitting.pde.lattice import Lattice
 from edgepinn.fitting.problem import ScatteredSites, Sites, Term
 

@@ -12,8 +12,9 @@ import numpy as np
 
 from edgepinn.arrays import Floats, Mask
 from edgepinn.fitting import window
+from edgepinn.fitting.axis import Axis
 from edgepinn.fitting.magnitudes import Magnitudes
-from edgepinn.fitting.network import Axis, Network, outer
+from edgepinn.fitting.network import Network, outer
 from edgepinn.fitting.normal import CellTangent
 from edgepinn.fitting.pde.forcing import Forcing
 from edgepinn.fitting.pde.lattice import Lattice, even_axis

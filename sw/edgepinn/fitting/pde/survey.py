@@ -6,8 +6,8 @@ from numpy.polynomial import legendre
 
 from edgepinn.arrays import NORMAL_50, Floats
 from edgepinn.data.measurements import Stack
+from edgepinn.fitting.axis import Axis
 from edgepinn.fitting.channel import spectrum
-from edgepinn.fitting.network import Axis
 from edgepinn.fitting.pde.lattice import even_axis
 from edgepinn.fitting.pde.task import FieldTask
 
