@@ -146,7 +146,8 @@ def row_of(case: Case, run: Callable[[Recipe], dict[str, Any]], every_recipe: bo
     row |= {"ours": ours.iloc[0], "ours_worst_seed": ours.max() if len(ours) > 1 else None}
     row |= {"ours_no_physics": plain.iloc[0], "our_seconds": table["fit_seconds"].iloc[0]}
     row = {name: "failed" if value == np.inf else value for name, value in row.items() if not pd.isna(value)}
-    return row | {"our_cause": next(iter(table["cause"].dropna()), None)}
+    failed = table[table["status"] == "failed"]
+    return row | {"our_cause": "; ".join(f"{each.method}: {each.cause}" for each in failed.itertuples())}
 
 
 def main() -> None:

@@ -33,12 +33,15 @@ def test_a_crash_fails_only_its_job_and_every_port_is_on_loopback():
     crash = Job("crash", lambda: (os._exit, 9))
     queue = deque([crash, *(Job(str(n), lambda n=n: (dict, {"n": n})) for n in range(3))])
     with local_cluster(2) as address:
-        found = dict(outcomes(address, queue, silent))
+        dict(outcomes(address, deque([Job("first", lambda: (dict, {"n": 0}))]), silent))
+        # Before the crash, since a process that is dying cannot be asked.
         ours = set(psutil.Process().children(recursive=True)) - before
         ports = [port for process in (psutil.Process(), *ours) for port in process.net_connections()]
+        found = dict(outcomes(address, queue, silent))
     assert "worker died 2 times" in found.pop("crash")["cause"]
     assert found == {str(n): {"n": n} for n in range(3)}
     assert {port.laddr.ip for port in ports if port.status == "LISTEN"} == {LOOPBACK}
+    assert set(psutil.Process().children(recursive=True)) <= before
     assert not any(process.is_running() for process in ours)
 
 
