@@ -10,7 +10,7 @@ from edgepinn.data.measurements import Series
 from edgepinn.fitting import plain
 from edgepinn.fitting.axis import Axis
 from edgepinn.fitting.drive import Drive
-from edgepinn.fitting.laws.expansion import Expanded, expanded
+from edgepinn.fitting.laws.expansion import Doubts, Expanded, expanded
 from edgepinn.fitting.laws.neurons import Layer
 from edgepinn.fitting.network import Network
 from edgepinn.fitting.ode import Ode
@@ -32,8 +32,8 @@ def flattened(solution: Solution | FieldSolution) -> tuple[Values, Values]:
     values, arrays = _of_motion(solution) if isinstance(solution, Solution) else _of_field(solution)
     values |= {"noise": solution.noise, "drives": [{"start": d.start, "stepped": d.stepped} for d in drives]}
     model = solution.ode.model if isinstance(solution, Solution) else solution.pde.model
-    if isinstance(model, Expanded):
-        values["layers"] = [asdict(layer) for layer in model.layers]
+    if isinstance(model, Expanded) and model.doubts:
+        values |= {"layers": [asdict(layer) for layer in model.layers], "doubts": asdict(model.doubts)}
     for record, drive in enumerate(drives):
         arrays |= {f"input_{record}_{i}": np.stack([s.times, s.values]) for i, s in enumerate(drive.inputs)}
     return values, arrays | {"unknowns": solution.unknowns}
@@ -50,7 +50,7 @@ def restored(model: Model, physics: bool, values: Values, arrays: Arrays) -> Sol
         for r, d in enumerate(values["drives"])
     )
     if physics and model.laws:
-        model = expanded(model, [Layer.of(layer) for layer in values["layers"]])
+        model = expanded(model, [Layer.of(layer) for layer in values["layers"]], Doubts.of(values["doubts"]))
     if len(model.variables) == 1:
         return _motion(
             model if physics else plain.without_physics(model, values["noise"]), values, arrays, drives
