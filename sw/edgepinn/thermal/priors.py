@@ -18,7 +18,8 @@ CORNERS, AXIS, DISTORTION = slice(0, 8), slice(8, 10), slice(10, 12)
 BLUR, SPILL, GRAZING, THICKNESS, HALO, HALO_WIDTH, GAIN, SHIFT = range(12, 20)
 STRIDES = np.array([*[0.7] * 8, 0.1, 0.1, 0.1, 0.1, 0.3, 0.3, 1.0, 2e-3, 0.05, 0.4, 0.1, 10.0])
 """The longest step of each parameter. Blur, the halo's width and gain are logarithms."""
-_OFF_AXIS = 0.03  # half widths: a third of the 5 degrees in 55 that the MLX90640's datasheet allows its wide lens
+_OFF_AXIS = 0.03
+"""In half widths: a third of the 5 degrees in 55 that the MLX90640's datasheet allows its wide lens."""
 _FAULTY_SHIFT, _FAULTY_GAIN = 10.0, 0.15  # K and a logarithm: such a camera has no say in the common scale
 
 
