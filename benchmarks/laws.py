@@ -11,6 +11,8 @@ from scipy.integrate import solve_ivp
 import edgepinn
 from benchmarks.results import ROOT
 from edgepinn.arrays import Floats
+from edgepinn.model import parse_model
+from edgepinn.model.definition import Model
 
 NOISE = 0.005
 """As a share of the signal's standard deviation."""
@@ -19,7 +21,7 @@ Law = Callable[..., Floats]
 
 @dataclass(frozen=True)
 class Case:
-    model: str
+    model: str | Model
     laws: dict[str, Law]
     simulate: Callable[..., dict[str, Floats]]
     """From the laws to a log, whose first column is the time."""
@@ -66,6 +68,21 @@ def _spring(restoring: Law, friction: Law) -> dict[str, Floats]:
     }
 
 
+def _cooling(loss: Law) -> dict[str, Floats]:
+    times = np.arange(0, 500.0)
+    return {"t (s)": times, "T (K)": _solved(lambda y: -loss(y), [600.0], times)[0]}
+
+
+def _clipper(diode: Law) -> dict[str, Floats]:
+    """A sine of 2 V charges 470 nF through 1 kOhm, and a diode lies across the capacitor."""
+    times = np.arange(0, 0.01, 1e-5)
+
+    def rates(y: Floats) -> list[float]:
+        return [((2 * np.sin(2000 * y[1]) - y[0]) / 1e3 - diode(y[0])) / 470e-9, 1.0]
+
+    return {"t (s)": times, "v (V)": _solved(rates, [0.0, 0.0], times)[0]}
+
+
 def _rod(conductivity: Law) -> dict[str, Floats]:
     """By finite volumes, 0.5 mm long. One end rises smoothly by 400 K, and the other is insulated."""
     times, step = np.arange(0, 200, 0.5), 0.5e-3
@@ -79,12 +96,20 @@ def _rod(conductivity: Law) -> dict[str, Floats]:
     return {"t (s)": times} | {f"p{mm} (K)": temperatures[2 * mm] for mm in PROBES}
 
 
+def heat_loss(temperature: Floats) -> Floats:
+    """By free convection and radiation, to a room at 293 K."""
+    return 0.0015 * (temperature - 293) ** 1.25 + 2e-11 * (temperature**4 - 293.0**4)
+
+
 def stribeck(rate: Floats) -> Floats:
     return 0.08 * rate + (0.1 + 0.1 * np.exp(-((rate / 0.8) ** 2))) * np.tanh(rate / 0.01)
 
 
 PROBES = (1, 6, 12, 18, 25, 32, 40)
 """Along the rod, in mm."""
+COOLING = "loss : learned(T: temperature) -> K/s; body : dynamics(t: time) -> (T: temperature) = { d(T, t) ~ -loss(T) }"
+CLIPPER = """C : unknown capacitance > 0; diode : learned(v: voltage) -> current;
+clipper : dynamics(t: time) -> (v: voltage) = { C * d(v, t) ~ (2 V * sin(2000 rad/s * t) - v) / (1 kOhm) - diode(v) }"""
 CASES = {
     "quadratic drag": Case(
         "pendulum-learned", {"friction": lambda v: 0.05 * v + 0.04 * v * abs(v)}, _pendulum
@@ -96,6 +121,13 @@ CASES = {
         {"restoring": lambda x: 40 * x + 3000 * x**3, "friction": lambda v: 0.2 * np.arctan(3 * v)},
         _spring,
     ),
+    "end stop": Case(
+        "spring-learned",
+        {"restoring": lambda x: 40 * x + 100 * np.maximum(x - 0.05, 0), "friction": lambda v: 0.1 * v},
+        _spring,
+    ),
+    "cooling": Case(parse_model(COOLING), {"loss": heat_loss}, _cooling),
+    "diode": Case(parse_model(CLIPPER), {"diode": lambda v: 1e-9 * np.expm1(v / 0.045)}, _clipper),
     "k(T) of a rod": Case(
         str(ROOT / "examples" / "models" / "learned-conductivity.nt"),
         {"k": lambda temperature: 60 * (300 / temperature) ** 0.8},

@@ -8,12 +8,13 @@ from selenium.webdriver.common.by import By
 
 import edgepinn
 from benchmarks import learned, pendulums
-from benchmarks.laws import CASES
+from benchmarks.laws import CASES, heat_loss
 from edgepinn.cli.summary import fit_lines
-from edgepinn.fitting.laws.neurons import Frame, Layer, activations
+from edgepinn.fitting.laws.neurons import Frame, Layer, activations, candidates
 from edgepinn.fitting.laws.search import best_subset
 from edgepinn.model import parse_model
 from edgepinn.run.storage import load_run
+from edgepinn.sim.plants import altered
 from tests.browser import browser  # noqa: F401
 
 DRAG = CASES["quadratic drag"]
@@ -55,6 +56,57 @@ def test_a_stored_run_forecasts_and_gives_its_plant(run, integrate):
     assert stored.laws["friction"](3.0) == run.laws["friction"](3.0)
     rate = stored.solution.plant().rate(np.array([0.0, 3.0]), np.empty(0))
     assert rate == pytest.approx([3.0, -friction(3.0)], rel=0.01)
+
+
+def test_a_stored_forecasts_band_holds_beyond_the_covered_range(tmp_path, integrate):
+    stored, times = load_run(CASES["cooling"].fit(1, out=tmp_path / "run").path), np.arange(0, 700.0, 10)
+    truth = integrate(lambda _, y: -heat_loss(y), [600.0], times)[0][-10:]
+    ahead = edgepinn.predict(stored, {"t": times[-10:]})
+    assert np.all((ahead["T_low"] < truth) & (truth < ahead["T_high"]))
+    assert np.all(ahead["T_high"] - ahead["T_low"] < 0.05 * (600 - 293))
+
+
+def test_an_interval_allows_for_the_neurons_that_were_left_out():
+    model = parse_model(
+        "air : unknown temperature; h : learned(T: temperature) -> 1/s > 0;"
+        "body : dynamics(t: time) -> (T: temperature) = { d(T, t) ~ -h(T) * (T - air) }"
+    )
+    run = edgepinn.fit(model, CASES["cooling"].log(0))
+    low, high = run.parameters["air"].ci95
+    assert 280 < low < 293 < high < 305
+    factor, *rest = (altered(run.solution, {}, 0.05, 0).unknowns / run.solution.unknowns - 1)[1:]
+    assert (abs(factor), *rest) == pytest.approx((0.05, *[0] * len(rest)))
+
+
+def test_a_mismatch_scales_a_law_as_a_whole(run):
+    for seed in range(5):
+        plant = altered(run.solution, {}, 0.05, seed).plant()
+        friction = -plant.rate(np.array([0.0, 3.0]), np.empty(0))[1]
+        assert abs(friction / run.laws["friction"](3.0) - 1) == pytest.approx(0.05)
+
+
+def test_a_record_with_no_noise_gives_the_law_and_no_warning(integrate):
+    times, friction = np.arange(0, 20, 0.02), DRAG.laws["friction"]
+    angles = integrate(lambda _, y: [y[1], -friction(y[1]) - 14 * np.sin(y[0])], [1.0, 0], times)[0]
+    run = edgepinn.fit("pendulum-learned", {"t (s)": times, "phi (rad)": angles})
+    assert run.laws["friction"](2.0) == pytest.approx(friction(2.0), rel=1e-3)
+    assert run.warnings == []
+
+
+def test_a_law_that_is_zero_still_has_a_band(integrate, noisy):
+    times = np.arange(0, 10, 0.02)
+    angles = integrate(lambda _, y: [y[1], -14 * np.sin(y[0])], [1.0, 0], times)[0]
+    run = edgepinn.fit("pendulum-learned", {"t (s)": times, "phi (rad)": noisy(angles)})
+    low, high = run.laws["friction"].band(2.0)
+    assert -0.02 < low < 0 < high < 0.02
+
+
+@pytest.mark.parametrize(("unit", "jumps"), [("m/s", True), ("rad/s", True), ("V", False), ("N", False)])
+def test_a_law_jumps_only_in_a_rate(unit, jumps):
+    model = parse_model(
+        f"f : learned(x: {unit}) -> {unit}/s; m : dynamics(t: time) -> (x: {unit}) = {{ d(x, t) ~ f(x) }}"
+    )
+    assert (("sign(z)",) in candidates(model.laws[0], [Frame()], False, 300).neurons) == jumps
 
 
 def test_a_forecast_may_begin_a_rounding_error_beyond_the_record(run):

@@ -17,6 +17,8 @@ from edgepinn.fitting.drive import Drive
 from edgepinn.fitting.flow import Flow
 from edgepinn.fitting.grid import MOST_WINDOWS
 from edgepinn.fitting.kernel import Kernel
+from edgepinn.fitting.laws.expansion import Expanded
+from edgepinn.fitting.laws.rivalry import rival_forcing
 from edgepinn.fitting.outlook import STAGES
 from edgepinn.fitting.response import root_of
 from edgepinn.fitting.solution import Solution
@@ -163,10 +165,17 @@ class Predictor:
         straying = root_of(solution.outlook.straying[np.ix_(places, places)]) @ random.normal(
             size=departures.shape
         )
+        model, disturbed = solution.ode.model, solution.disturbance.any()
+        # Where the equation is disturbed, a law's weights stray by more than other neurons would add.
+        doubts = model.doubts if isinstance(model, Expanded) and not disturbed else None
+        if doubts:
+            shares = random.normal(size=(len(doubts.physical), departures.shape[1]))
+            straying += doubts.of_unknowns(len(solution.unknowns))[:, places].T @ shares
 
         def integrate(flow: Flow, edge: float, state: Floats, far: Floats) -> Floats:
-            disturbed = solution.disturbance.any()
             forcing = _disturbance(solution, np.r_[edge, far], state.shape[1], random) if disturbed else None
+            if doubts:
+                forcing = rival_forcing(doubts, draws.reduction * shares, flow, edge, state.mean(axis=1), far)
             members = replace(flow, unknowns=flow.unknowns[:, None] + departures + draws.reduction * straying)
             return members.integrate(edge, state, far, ENSEMBLE_TOLERANCE, forcing)
 

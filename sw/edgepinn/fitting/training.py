@@ -8,6 +8,7 @@ import numpy as np
 from edgepinn.errors import FitError
 from edgepinn.fitting.dense import FEWEST_SAMPLES_IN_WINDOW, dense_pace, dense_start
 from edgepinn.fitting.holding import better_held
+from edgepinn.fitting.laws.fitted import with_doubts
 from edgepinn.fitting.laws.motion import learned
 from edgepinn.fitting.parameters import Estimate
 from edgepinn.fitting.pilot import FIRM, noise_share
@@ -40,10 +41,9 @@ class Training:
 
     @cached_property
     def estimate(self) -> Estimate:
-        trial = self.trial
-        return Estimate(
-            trial.task.unknowns, trial.unknowns, trial.problem.coding, trial.held, self.covariance
-        )
+        trial, coding = self.trial, self.trial.problem.coding
+        covariance = with_doubts(trial.task.ode.model, self.covariance, coding.slope(trial.unknowns))
+        return Estimate(trial.task.unknowns, trial.unknowns, coding, trial.held, covariance)
 
 
 def train(task: Task, seed: int, progress: Progress) -> Training:

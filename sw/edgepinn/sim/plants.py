@@ -11,7 +11,7 @@ from scipy.integrate import solve_ivp
 from edgepinn.arrays import Floats
 from edgepinn.controlling.goal import Goal, Probe
 from edgepinn.errors import ControlError
-from edgepinn.fitting.laws.expansion import Expanded, expanded
+from edgepinn.fitting.laws.expansion import Expanded, Weight, expanded
 from edgepinn.fitting.ode import Ode
 from edgepinn.fitting.pde.solution import FieldSolution
 from edgepinn.fitting.pde.system import Pde
@@ -130,7 +130,8 @@ class FieldPlant(SimulatedPlant):
 def altered(solution: _Solution, values: Mapping[str, Value], mismatch: float, seed: int) -> _Solution:
     """With `values` for some unknowns and constants, and each other unknown of the dynamics off by `mismatch`.
 
-    That is a share, up or down by the seed. A share of a temperature means nothing, so those stay.
+    That is a share, up or down by the seed. A share of a temperature means nothing, so those stay. A learned
+    law is scaled as a whole, since its weights may nearly cancel.
     """
     if not 0 <= mismatch < 1:
         raise ControlError(f"--mismatch {mismatch}: give a share from 0 to under 1, such as 0.05")
@@ -142,9 +143,14 @@ def altered(solution: _Solution, values: Mapping[str, Value], mismatch: float, s
     else:
         model, unknowns = solution.pde.model, solution.pde.unknowns
         places = np.arange(len(unknowns))
-    moved = [each.name in _names_in_dynamics(model) and each.unit != "K" for each in unknowns]
-    numbers = solution.unknowns.copy()
-    numbers[places] *= 1 + mismatch * np.random.default_rng(seed).choice([-1, 1], len(places)) * moved
+    used = _names_in_dynamics(model)
+    moved = [each.name in used and each.unit != "K" for each in unknowns]
+    sides, numbers = np.random.default_rng(seed).choice([-1, 1], len(places)), solution.unknowns.copy()
+    for law in model.laws:
+        own = {i: w for i, w in enumerate(unknowns) if isinstance(w, Weight) and w.law == law.name}
+        for i, weight in own.items():
+            sides[i], moved[i] = sides[min(own)], weight.name in used and weight.positive == law.positive
+    numbers[places] *= 1 + mismatch * sides * moved
     constants = {}
     for place, value in _by_place(
         "--set", values, (*unknowns, *model.constants), "constant or unknown"

@@ -1,22 +1,46 @@
 """A model with each learned law written out as its network. To the solver it is a model like any other."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
+import numpy as np
 import sympy
 
 from edgepinn.arrays import Floats
-from edgepinn.fitting.laws.neurons import Frame, Layer, Neuron, is_bias
+from edgepinn.fitting.laws.neurons import Frame, Layer, is_bias
 from edgepinn.model.definition import Law, Model, Unknown
 from edgepinn.model.laws import Call, call_of
 
-Doubt = tuple[tuple[Neuron, ...], Floats]
-"""The chosen neurons and some spare ones, and rows of their weights that the data would allow to be added."""
+
+@dataclass(frozen=True)
+class Doubts:
+    """Other networks would fit the data too. Each row is a standard deviation's worth of them."""
+
+    rivals: list[Layer]
+    """For each law, its chosen neurons and some spare ones."""
+    weights: list[list[list[float]]]
+    """For each law, rows of those neurons' weights."""
+    physical: list[list[float]]
+    """Rows of the physical unknowns, in SI."""
+
+    @classmethod
+    def of(cls, stored: Mapping[str, Any]) -> "Doubts":
+        """The reverse of `asdict`."""
+        return cls(**{**stored, "rivals": list(map(Layer.of, stored["rivals"]))})
+
+    def of_unknowns(self, count: int) -> Floats:
+        """The `physical` rows, with zeros for the rest of `count` unknowns."""
+        return np.pad(self.physical, ((0, 0), (0, count - len(self.physical[0]))))
 
 
 @dataclass(frozen=True)
 class Weight(Unknown):
     """Of one neuron. Weights follow the model's own unknowns, and are no physical parameters."""
+
+    @property
+    def law(self) -> str:
+        return self.name.partition(".")[0]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,15 +50,15 @@ class Expanded(Model):
     declared: Model
     layers: tuple[Layer, ...]
     """Of each law."""
-    doubts: Sequence[Doubt] = field(default=(), compare=False)
-    """Of each law, once its neurons were chosen."""
+    doubts: Doubts | None = field(default=None, compare=False)
+    """Once the neurons were chosen."""
 
     @property
     def weights(self) -> int:
         return len(self.unknowns) - len(self.declared.unknowns)
 
 
-def expanded(model: Model, layers: Sequence[Layer] | None = None, doubts: Sequence[Doubt] = ()) -> Model:
+def expanded(model: Model, layers: Sequence[Layer] | None = None, doubts: Doubts | None = None) -> Model:
     """Without `layers` each law is a straight line, which is what can be fitted before its range is known."""
     if not model.laws:
         return model

@@ -11,7 +11,7 @@ from edgepinn.arrays import NORMAL_95, Floats
 from edgepinn.errors import DataError
 from edgepinn.fitting.laws.expansion import Expanded
 from edgepinn.fitting.laws.neurons import Layer, is_bias
-from edgepinn.fitting.response import root_of
+from edgepinn.fitting.response import Covariance, root_of
 from edgepinn.model.definition import Law, Model
 
 CURVE_POINTS = 101
@@ -78,20 +78,29 @@ class LawFit:
     network: LearnedLaw
 
 
+def with_doubts(model: Model, covariance: Covariance, slopes: Floats) -> Covariance:
+    """For intervals: the physical unknowns would move if the laws had other neurons."""
+    if not isinstance(model, Expanded) or not model.doubts:
+        return covariance
+    rows = model.doubts.of_unknowns(len(slopes)) / slopes
+    return replace(covariance, matrix=covariance.matrix + rows.T @ rows)
+
+
 def law_fits(model: Model, values: Floats, covariance: Floats, slopes: Floats) -> dict[str, LawFit]:
     """From the values of all unknowns, their coded covariance, and each value's slope by its code."""
-    if not isinstance(model, Expanded):
+    if not isinstance(model, Expanded) or not model.doubts:
         return {}
     fits, first = {}, len(values) - model.weights
-    for law, layer, (rivals, departures) in zip(model.laws, model.layers, model.doubts, strict=True):
+    each = zip(model.laws, model.layers, model.doubts.rivals, model.doubts.weights, strict=True)
+    for law, layer, rivals, departures in each:
         own = slice(first, first := first + len(layer.neurons))
         factors = np.array([law.positive and is_bias(neuron) for neuron in layer.neurons], dtype=bool)
-        places = [rivals.index(neuron) for neuron in layer.neurons]
-        weights, spread = np.zeros(len(rivals)), np.zeros((len(places), len(rivals)))
+        places = [rivals.neurons.index(neuron) for neuron in layer.neurons]
+        weights, spread = np.zeros(len(rivals.neurons)), np.zeros((len(places), len(rivals.neurons)))
         weights[places] = np.log(values[own], where=factors, out=values[own].copy())
         spread[:, places] = root_of(covariance[own, own]).T * np.where(factors, 1.0, slopes[own])
         rows = np.vstack([spread, departures])
-        network = LearnedLaw(replace(layer, neurons=rivals), weights.tolist(), rows.tolist(), law.positive)
+        network = LearnedLaw(rivals, weights.tolist(), rows.tolist(), law.positive)
         curves = tuple(_curve(law, network, i) for i in range(len(law.arguments)))
         fits[law.name] = LawFit(law.unit, len(places), curves, network)
     return fits

@@ -1,11 +1,11 @@
 """One round of learning: from a solved problem to a model with the networks that its residual asks for."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from edgepinn.arrays import Floats, Mask
-from edgepinn.fitting.laws.expansion import Expanded, expanded
+from edgepinn.fitting.laws.expansion import Doubts, Expanded, expanded
 from edgepinn.fitting.laws.neurons import is_bias
 from edgepinn.fitting.laws.probing import Probe
 from edgepinn.fitting.laws.selection import choose
@@ -40,20 +40,23 @@ def grow(
     coded[free] += choice.steps
     unknowns = np.clip(coding.decode(coded), coding.lower, coding.upper)[physical]
 
-    layers, doubts, weights, sizes = [], [], [], []
-    each = zip(
-        model.laws, choice.regression.layers, choice.weights, choice.departures(model.laws), strict=True
-    )
-    for law, layer, values, departures in each:
-        chosen, rivals = np.flatnonzero(values), np.flatnonzero(departures.any(axis=0) | (values != 0))
-        layers.append(replace(layer, neurons=tuple(layer.neurons[i] for i in chosen)))
-        doubts.append((tuple(layer.neurons[i] for i in rivals), departures[:, rivals]))
+    layers, rivals, rows, weights, sizes = [], [], [], [], []
+    steps, of_laws = choice.departures(model.laws)
+    shifts = steps @ np.diag(coding.slope(coding.decode(coded)))[np.ix_(free, physical)]
+    for law, layer, values, departures in zip(
+        model.laws, choice.regression.layers, choice.weights, of_laws, strict=True
+    ):
+        chosen, doubted = np.flatnonzero(values), np.flatnonzero(departures.any(axis=0) | (values != 0))
+        layers.append(layer.part(chosen))
+        rivals.append(layer.part(doubted))
+        rows.append(departures[:, doubted].tolist())
         for i in chosen:
             is_factor = law.positive and is_bias(layer.neurons[i])
             weights.append(np.exp(values[i]) if is_factor else values[i])
             sizes.append(weights[-1] if is_factor else 1.0 if law.positive else np.abs(values).max())
     held = np.r_[held[physical], np.zeros(len(weights), dtype=bool)]
-    return Growth(expanded(model.declared, layers, doubts), np.r_[unknowns, weights], held, np.array(sizes))
+    grown = expanded(model.declared, layers, Doubts(rivals, rows, shifts.tolist()))
+    return Growth(grown, np.r_[unknowns, weights], held, np.array(sizes))
 
 
 def _without_factors(model: Expanded, free: Mask, present: Floats, curvature: Floats) -> Mask:

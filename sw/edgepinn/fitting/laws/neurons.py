@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from edgepinn.arrays import Floats
+from edgepinn.arrays import Floats, Ints
 from edgepinn.fitting.kernel import Kernel, magnitude, ramp
 from edgepinn.fitting.ode import SWITCH_WIDTH
 from edgepinn.model.definition import Law
@@ -24,8 +24,13 @@ REACH = 1.25
 """Of z: where the powers turn into their tangents."""
 NEAR_ZERO = 0.25
 """As a share of an argument's range. Closer than this, zero is its origin."""
+SIDE = 0.1
+"""Of z: how far the data must reach past the origin, to have a side there."""
 JUMP = "sign(z)"
-Z = sympy.Symbol("z", real=True)
+Z, LOW, HIGH = sympy.symbols("z low high", real=True)
+"""An argument, and the ends of its range, all scaled."""
+KNEES, KNEE_WIDTH = 8, 0.02
+"""How many lie between the origin and each end of the range, and how much of that each takes to turn."""
 
 Neuron = tuple[str, ...]
 """The name of each argument's activation."""
@@ -59,7 +64,23 @@ def activations() -> dict[str, Activation]:
             rising, falling = sympy.tanh(slope * Z + shift), sympy.tanh(slope * Z - shift)
             table[f"steps({slope}, {shift})"] = Activation(rising + falling, True, cost)
             table[f"bump({slope}, {shift})"] = Activation(rising - falling - 2 * np.tanh(shift), False, cost)
+    for name, reach in (("low", Z / LOW), ("high", Z / HIGH)):
+        for rate, cost in ((4, 5), (8, 5), (12, 6), (16, 6), (24, 6)):
+            rise = sympy.exp(rate * (reach - ramp(reach - 1) - 1)) * (1 + rate * ramp(reach - 1))
+            table[f"rise({name}, {rate})"] = Activation(rise - np.exp(-rate), False, cost)
+        for place in range(1, KNEES):
+            table[f"knee({name}, {place})"] = Activation(_knee(reach, place), False, 4)
+    for place in range(1, KNEES):
+        table[f"knees({place})"] = Activation(_knee(Z, place) - _knee(-Z, place), True, 5)
     return table
+
+
+def _knee(reach: sympy.Expr, place: int) -> sympy.Expr:
+    """Flat and then straight, as at an end stop or past a backlash."""
+    past = reach - place / KNEES
+    return (
+        past + sympy.sqrt(past**2 + KNEE_WIDTH**2) + place / KNEES - np.hypot(place / KNEES, KNEE_WIDTH)
+    ) / 2
 
 
 def is_bias(neuron: Neuron) -> bool:
@@ -97,8 +118,14 @@ class Frame:
         return self.origin if self.lower < self.origin < self.upper else (self.lower + self.upper) / 2
 
     @property
+    def ends(self) -> tuple[float, float]:
+        """As z. An end at the origin is moved off it, so that it can divide."""
+        low, high = ((end - self.origin) / self.scale for end in (self.lower, self.upper))
+        return min(low, -SIDE), max(high, SIDE)
+
+    @property
     def straddles_zero(self) -> bool:
-        return min(-self.lower, self.upper) > 0.1 * self.scale
+        return min(-self.lower, self.upper) > SIDE * self.scale
 
 
 @dataclass(frozen=True)
@@ -111,15 +138,18 @@ class Layer:
         """The reverse of `asdict`."""
         return cls(tuple(Frame(**frame) for frame in stored["frames"]), tuple(map(tuple, stored["neurons"])))
 
+    def part(self, places: Ints) -> "Layer":
+        return Layer(self.frames, tuple(self.neurons[i] for i in places))
+
     def formulas(self, arguments: Sequence[sympy.Expr]) -> list[sympy.Expr]:
         """Of each neuron."""
-        scaled = [(x - f.origin) / f.scale for x, f in zip(arguments, self.frames, strict=True)]
+        scaled = [
+            {Z: (x - f.origin) / f.scale, LOW: sympy.Float(f.ends[0]), HIGH: sympy.Float(f.ends[1])}
+            for x, f in zip(arguments, self.frames, strict=True)
+        ]
         return [
             sympy.Mul(
-                *(
-                    activations()[name].formula.xreplace({Z: z})
-                    for name, z in zip(neuron, scaled, strict=True)
-                )
+                *(activations()[name].formula.xreplace(z) for name, z in zip(neuron, scaled, strict=True))
             )
             for neuron in self.neurons
         ]
@@ -130,21 +160,21 @@ class Layer:
 
     def outputs(self, arguments: Sequence[Floats], orders: Sequence[int]) -> Floats:
         """One partial derivative of each neuron: (..., neurons)."""
-        names = list(activations())
-        outputs = np.ones((*np.shape(arguments[0]), len(self.neurons)))
+        outputs = np.ones((len(self.neurons), *np.shape(arguments[0])))
         for i, (x, frame, order) in enumerate(zip(arguments, self.frames, orders, strict=True)):
             z = (x - frame.origin) / frame.scale
-            each = np.stack(np.broadcast_arrays(*_kernel(order).values(z, SWITCH_WIDTH * frame.rms)), axis=-1)
-            outputs *= each[..., [names.index(neuron[i]) for neuron in self.neurons]] / frame.scale**order
-        return outputs
+            for name in {neuron[i] for neuron in self.neurons}:
+                (value,) = _kernel(name, order).values(z, *frame.ends, SWITCH_WIDTH * frame.rms)
+                outputs[[neuron[i] == name for neuron in self.neurons]] *= value / frame.scale**order
+        return np.moveaxis(outputs, 0, -1)
 
 
 @cache
-def _kernel(order: int) -> Kernel:
-    """One derivative of every activation, with `sign` rounded as the solver rounds it."""
+def _kernel(name: str, order: int) -> Kernel:
+    """One derivative of an activation, with `sign` rounded as the solver rounds it."""
     width = sympy.Symbol("width", real=True)
-    rounded = (one.formula.xreplace({sympy.sign(Z): sympy.tanh(Z / width)}) for one in activations().values())
-    return Kernel([formula.diff(Z, order) for formula in rounded], [Z], [width])
+    rounded = activations()[name].formula.xreplace({sympy.sign(Z): sympy.tanh(Z / width)})
+    return Kernel([rounded.diff(Z, order)], [Z], [LOW, HIGH, width])
 
 
 def candidates(law: Law, frames: Sequence[Frame], smooth: bool, count: int) -> Layer:
@@ -152,7 +182,7 @@ def candidates(law: Law, frames: Sequence[Frame], smooth: bool, count: int) -> L
     table = activations()
     neurons: list[Neuron] = [()]
     for argument, frame in zip(law.arguments, frames, strict=True):
-        is_rate = exponents(argument.unit)[list(BASE_NAMES).index("s")] < 0
+        is_rate = exponents(argument.unit)[list(BASE_NAMES).index("s")] == -1
         names = [
             name for name, one in table.items() if not one.kinked or (frame.straddles_zero and not smooth)
         ]

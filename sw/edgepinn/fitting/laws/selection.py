@@ -22,15 +22,18 @@ from edgepinn.model.definition import Law
 
 MOST_NEURONS = 16
 """For each law."""
-MOST_HALVINGS = 45
+MOST_HALVINGS = 30
+"""Beyond these, a record with no noise would have its rounding errors learned."""
 SCEPTICISM = 2.0
 """The least unit of price, over the dispersion."""
 BIAS_PRICE = 1e-6
 NOVELTY = 1e-9
 """The least share of a neuron's squared column that the others must leave unexplained."""
-SPARE_NEURONS = 24
+SPARE_NEURONS = 40
 SPARE_WEIGHT = 0.3
 """What a neuron that was not chosen may weigh, as a share of the law's size, over the root of its price."""
+FAINTEST = 10.0
+"""The least size of a law, in standard deviations. One that came out as zero is still in doubt."""
 
 
 @dataclass(frozen=True)
@@ -75,19 +78,23 @@ class Choice:
         scores = (self.regression.products @ self._follow[:, -1])[:, self._columns]
         return max(float(((scores @ self._inverse) * scores).sum()) / max(scores.shape[1], 1), self.noise / 2)
 
-    def departures(self, laws: Sequence[Law]) -> list[Floats]:
-        """Rows of each law's weights that the data allows as well: the posterior of the cheapest spare neurons."""
-        regression, allowed = self.regression, []
-        for law, layer, weights in zip(laws, regression.layers, self.weights, strict=True):
+    def departures(self, laws: Sequence[Law]) -> tuple[Floats, list[Floats]]:
+        """Rows that may be added to `steps` and `weights`: the posterior of the cheapest spare neurons."""
+        regression, allowed, variance = self.regression, [], max(self.dispersion, self.noise, 1e-300)
+        strengths = regression.by_law(np.diag(regression.whole)[regression.physical : -1])
+        for law, layer, weights, strength in zip(
+            laws, regression.layers, self.weights, strengths, strict=True
+        ):
             size = 1.0 if law.positive else np.abs(layer.across() @ weights).max()
+            size = max(size, FAINTEST * np.sqrt(variance / (strength.max() or np.inf)))
             allowed.append(SPARE_WEIGHT * size * (weights == 0) * (np.arange(len(weights)) < SPARE_NEURONS))
         prior = np.hstack(allowed) / np.sqrt(np.maximum(_prices(regression), 1.0))
-        spare, variance = np.flatnonzero(prior), max(self.dispersion, self.noise, 1e-300)
+        spare = np.flatnonzero(prior)
         moves = self._follow[:, regression.physical + spare] * prior[spare]
         pulls = moves.T @ regression.whole / variance
         covariance = scipy.linalg.pinvh(pulls @ moves + np.eye(len(spare)))
         rows = moves @ np.column_stack([root_of(covariance), covariance @ pulls @ self._follow[:, -1]])
-        return regression.by_law(rows[regression.physical : -1].T)
+        return rows[: regression.physical].T, regression.by_law(rows[regression.physical : -1].T)
 
 
 def choose(regression: Regression, laws: Sequence[Law]) -> Choice:

@@ -1,43 +1,26 @@
-"""What a fit to field data reports: intervals, sources, and how well the laws hold."""
+"""What a fit to field data reports of its unknowns and its sensors."""
 
-from collections.abc import Iterator
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from edgepinn.arrays import Floats
+from edgepinn.fitting.axis import Axis
 from edgepinn.fitting.findings import SensorFit
-from edgepinn.fitting.network import Axis
-from edgepinn.fitting.normal import totals
+from edgepinn.fitting.laws.fitted import with_doubts
 from edgepinn.fitting.parameters import Estimate
 from edgepinn.fitting.pde.anchored import DAMPING
 from edgepinn.fitting.pde.fitting import Fitting
 from edgepinn.fitting.pde.geometry import Domain
-from edgepinn.fitting.pde.lattice import Collocated, Lattice
+from edgepinn.fitting.pde.lattice import Lattice
 from edgepinn.fitting.pde.separation import ACTIVE
-from edgepinn.fitting.pde.solution import FieldSolution
 from edgepinn.fitting.problem import Problem
 from edgepinn.fitting.response import Covariance, Response, invert, root_of
 
 DRAWS = 32
-FRESH_POINTS = 1000
-ACTIVE_SOURCE = 0.05
-"""As a share of the law's largest term."""
 SYSTEMATIC = 1.5
 NUDGE = 1e-4
-
-
-@dataclass(frozen=True)
-class SourceFit:
-    unit: str
-    share: float
-    """Of the places where it is active."""
-    peak: float
-    at: dict[str, float]
-    """Where the peak is, in space."""
-    onset: float | None
-    """When it sets in there; None if it is there from the start."""
 
 
 def estimate_of(fitting: Fitting, random: np.random.Generator) -> tuple[Estimate, Floats]:
@@ -63,6 +46,7 @@ def estimate_of(fitting: Fitting, random: np.random.Generator) -> tuple[Estimate
         shift = inverse @ response.scores_of(change).sum(axis=0)
         matrix = matrix + np.outer(shift, shift)
     covariance = Covariance(matrix, response.null(held), np.zeros(len(held)), np.ones(1))
+    covariance = with_doubts(fitting.task.model, covariance, fitting.coding.slope(fitting.unknowns))
     estimate = Estimate(fitting.task.unknowns, fitting.unknowns, fitting.coding, held, covariance)
     return estimate, (moves.T * fitting.sizes[network.field_of]).astype(np.float32)
 
@@ -148,99 +132,3 @@ def sensors_of(fitting: Fitting) -> dict[str, SensorFit]:
         noise, spikes = float(trust.tolerances[0]), int(np.count_nonzero(~cloud.kept))
         found[cloud.name] = SensorFit(unit[cloud.name], int(cloud.samples), rmse, None, noise, 1.0, spikes, 0)
     return found
-
-
-def _defect(fitting: Fitting, placed: Collocated) -> Floats:
-    """At each place, the RMS over time of the law's residual, over its term in time or else its largest."""
-    sizes = fitting.term_sizes(placed)
-    in_time = [size for (_, orders), size in sizes.items() if orders[0] and fitting.task.model.has_time]
-    assert placed.law.bare is not None
-    bare = replace(placed.term, kernel=placed.law.bare.kernel)
-    residual = bare.values(fitting.weights, fitting.lattice.per_cell(fitting.unknowns))[:, 0]
-    share = placed.applies * placed.durations
-    spans = totals(placed.places, share)
-    return np.sqrt(totals(placed.places, share * residual**2)[spans > 0] / spans[spans > 0]) / max(
-        in_time or sizes.values()
-    )
-
-
-def sources_of(fitting: Fitting) -> dict[str, SourceFit]:
-    lattice, model, found = fitting.lattice, fitting.task.model, {}
-    for source in model.sources:
-        laws = [
-            placed for placed in lattice.collocated if placed.law.source == source and placed.applies.any()
-        ]
-        if not laws:
-            continue
-        share = float(np.mean(np.hstack([_defect(fitting, placed) > ACTIVE_SOURCE for placed in laws])))
-        peak, at, onset = max((_peak(fitting, placed) for placed in laws), key=lambda peak: abs(peak[0]))
-        found[source.name] = SourceFit(source.unit, share, peak, at, onset if share else None)
-    return found
-
-
-def _peak(fitting: Fitting, placed: Collocated) -> tuple[float, dict[str, float], float | None]:
-    model, formula, sites = fitting.task.model, placed.law.needed, placed.term.sites
-    assert formula is not None
-    term = replace(placed.term, kernel=formula.kernel)
-    values = term.values(fitting.weights, fitting.lattice.per_cell(fitting.unknowns))[:, 0] * placed.applies
-    here = placed.places == totals(placed.places, values**2 * placed.durations).argmax()
-    course, times = values[here], sites.coordinates[0][here]
-    peak = float(
-        np.quantile(np.abs(course), 0.8, weights=placed.durations[here], method="inverted_cdf")
-        * np.sign(course.sum())
-    )
-    at = {
-        v.name: float(c[here][0])
-        for v, c in zip(model.variables, sites.coordinates, strict=True)
-        if v in model.space
-    }
-    # The onset is that of the step, from zero, that fits the course best.
-    order = np.argsort(-times)
-    spans, sums = (
-        np.cumsum(placed.durations[here][order]),
-        np.cumsum((placed.durations[here] * course)[order]),
-    )
-    step = int(np.argmax(sums**2 / spans))
-    return peak, at, float(times[order][step : step + 2].mean()) if spans[step] < 0.95 * spans[-1] else None
-
-
-def _fresh(solution: FieldSolution, random: np.random.Generator) -> Iterator[tuple[Floats, Floats, float]]:
-    """For each equation, at points that the solver never saw: its residual and its terms, (terms, points).
-
-    The last value is the RMS that a term would have if its field varied only across the whole domain.
-    """
-    lengths = solution.domain.lengths
-    at = solution.domain.bounds[:, :1] + (random.random((FRESH_POINTS, len(lengths))) * lengths).T
-    at = at[:, solution.inside(at)]
-    for formula in (law.formula for law in solution.pde.laws if law.is_equation and at.size):
-        jets = [solution.jet(jet, at) for jet in formula.jets]
-        arguments = solution.arguments(jets, at)
-        fields = {f: solution.jet((f, (0,) * len(at)), at) for f in {f for f, _ in formula.jets}}
-        terms, slowest = [], 0.0
-        for (_, j), slope in zip(formula.kernel.pattern, formula.kernel.partials(*arguments), strict=True):
-            if j < len(jets):
-                field, orders = formula.jets[j]
-                terms.append(slope * (jets[j] - jets[j].mean() * (not any(orders))))
-                size = max(fields[field].std(), 1e-6 * np.abs(fields[field]).max())
-                slowest = max(slowest, float(np.sqrt(np.mean(slope**2)) * size / np.prod(lengths**orders)))
-        yield formula.kernel.values(*arguments)[0], np.array(terms), slowest
-
-
-def fresh_residual(solution: FieldSolution, random: np.random.Generator) -> float:
-    """The RMS of the equations' residuals at points that the solver never saw, over that of their largest term."""
-    each = (
-        (np.linalg.norm(r), np.linalg.norm(terms, axis=1).max()) for r, terms, _ in _fresh(solution, random)
-    )
-    return max((float(residual / largest) for residual, largest in each if largest), default=0.0)
-
-
-def typical_residual(solution: FieldSolution, random: np.random.Generator) -> float:
-    """The same for the median, which corners and fronts leave alone.
-
-    The best of the equations counts: a field may be zero, so that its equation is all rounding.
-    """
-    each = (
-        (np.median(np.abs(residual)), max(np.sqrt(np.mean(terms**2, axis=1)).max(), slowest))
-        for residual, terms, slowest in _fresh(solution, random)
-    )
-    return min((float(residual / largest) for residual, largest in each if largest), default=0.0)
