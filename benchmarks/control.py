@@ -77,7 +77,6 @@ def main(names):
     for name in names or PARTS:
         headlines |= PARTS[name](results)
     results.write(**headlines)
-    results.exit_on_a_miss()
 
 
 if __name__ == "__main__":

@@ -58,14 +58,14 @@ class Results:
         Console(width=150, markup=False).print(table)
 
     def write(self, **headlines: Any) -> None:
+        """And then exit non-zero if a row, or the headlines' own `met`, misses its target."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         text = json.dumps(headlines | self.content, indent=2, default=lambda value: value.item())
         self.path.write_text(text + "\n")
         print(*(f"{key}: {_cell(value)}" for key, value in headlines.items()), f"Wrote {self.path}", sep="\n")
-
-    def exit_on_a_miss(self) -> None:
         sections = {key: rows for key, rows in self.content.items() if isinstance(rows, list)}
-        if missed := [key for key, rows in sections.items() if not all(row.get("met", True) for row in rows)]:
+        sections["the headlines"] = [headlines]
+        if missed := [key for key, rows in sections.items() if False in [row.get("met") for row in rows]]:
             sys.exit(f"A target was missed in: {', '.join(missed)}")
 
 

@@ -96,4 +96,3 @@ def _row(name: str, seconds: float, sweep: Sweep, local: Sweep) -> dict[str, Any
 if __name__ == "__main__":
     own = Results("sweeps")
     own.write(**sections(own))
-    own.exit_on_a_miss()

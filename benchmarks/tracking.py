@@ -189,4 +189,3 @@ def measure(results: Results) -> dict[str, Any]:
 if __name__ == "__main__":
     results = Results("tracking")
     results.write(**measure(results))
-    results.exit_on_a_miss()
