@@ -32,8 +32,9 @@ def flattened(solution: Solution | FieldSolution) -> tuple[Values, Values]:
     values, arrays = _of_motion(solution) if isinstance(solution, Solution) else _of_field(solution)
     values |= {"noise": solution.noise, "drives": [{"start": d.start, "stepped": d.stepped} for d in drives]}
     model = solution.ode.model if isinstance(solution, Solution) else solution.pde.model
-    if isinstance(model, Expanded) and model.doubts:
-        values |= {"layers": [asdict(layer) for layer in model.layers], "doubts": asdict(model.doubts)}
+    if isinstance(model, Expanded):
+        values["layers"] = [asdict(layer) for layer in model.layers]
+        values["doubts"] = asdict(model.doubts) if model.doubts else None
     for record, drive in enumerate(drives):
         arrays |= {f"input_{record}_{i}": np.stack([s.times, s.values]) for i, s in enumerate(drive.inputs)}
     return values, arrays | {"unknowns": solution.unknowns}
@@ -50,7 +51,8 @@ def restored(model: Model, physics: bool, values: Values, arrays: Arrays) -> Sol
         for r, d in enumerate(values["drives"])
     )
     if physics and model.laws:
-        model = expanded(model, [Layer.of(layer) for layer in values["layers"]], Doubts.of(values["doubts"]))
+        doubts = Doubts.of(values["doubts"]) if values["doubts"] else None
+        model = expanded(model, [Layer.of(layer) for layer in values["layers"]], doubts)
     if len(model.variables) == 1:
         return _motion(
             model if physics else plain.without_physics(model, values["noise"]), values, arrays, drives
