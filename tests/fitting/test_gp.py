@@ -132,6 +132,13 @@ def test_a_nonlinear_term_is_named(model, column, message):
         edgepinn.fit(model, {"t (s)": TIMES, column: np.sin(TIMES)}, method="gp")
 
 
+def test_a_misfit_may_be_the_disturbance():
+    case = linear.spring(0, disturbance=0.15)
+    run = edgepinn.fit(case.model, case.samples, method="gp")
+    assert not run.report["equation_fits"]
+    assert "unless something drives the system at random, add the term" in run.warnings[0]
+
+
 def test_too_many_samples_or_none_are_refused():
     t = np.arange(1_000_001.0)
     with pytest.raises(FitError, match=r"1,000,001 samples .* limit of 1,000,000; .* --range t=FROM:TO"):

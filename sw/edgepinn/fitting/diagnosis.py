@@ -27,15 +27,15 @@ WHITENED_SAMPLES = 20_000
 REMEDY = "check the equation and the columns' units, bound the unknowns, or give --guess NAME=VALUE"
 
 
-def findings_of(training: Training, most_error: float = FAILED_EQUATION_ERROR) -> Findings:
-    """Raises `FitError` for a fit that failed, as one whose equation is wrong by over `most_error` has."""
+def findings_of(training: Training, disturbed: bool = False) -> Findings:
+    """Raises `FitError` for a fit that failed. The equation of a `disturbed` process may be off by any amount."""
     trial, estimate, task = training.trial, training.estimate, training.trial.task
     error = trial.equation_error
-    _refuse_failure(training, error, most_error)
+    _refuse_failure(training, error, np.inf if disturbed else FAILED_EQUATION_ERROR)
     # With no sample to spare, nothing shows how large the noise is.
     doubtful = estimate.vague | contested(training) | (~trial.held & (task.samples == task.freedoms > 0))
     sensors = {c.name: _sensor(training, i) for i, c in enumerate(task.channels) if not c.exact}
-    misfits = list(_misfits(training, sensors, error))
+    misfits = list(_misfits(training, sensors, error, disturbed))
     unexplained = tuple(spans(trial, ~trial.trusted))
     warnings = [
         *misfits,
@@ -124,8 +124,10 @@ def _sensor(training: Training, i: int) -> SensorFit:
     )
 
 
-def _misfits(training: Training, sensors: dict[str, SensorFit], equation_error: float) -> Iterator[str]:
-    trial = training.trial
+def _misfits(
+    training: Training, sensors: dict[str, SensorFit], equation_error: float, disturbed: bool
+) -> Iterator[str]:
+    trial, unless = training.trial, "unless something drives the system at random, " * disturbed
     for i, channel in enumerate(trial.task.channels):
         if channel.exact:
             continue
@@ -140,7 +142,7 @@ def _misfits(training: Training, sensors: dict[str, SensorFit], equation_error: 
             yield (
                 f"the equation does not fit {channel.name}: no single solution of it comes closer than {size}, "
                 f"where the noise is {fit.noise:.2g} {fit.unit}; the misfit is largest {where}; "
-                "add the term that is missing, or leave that stretch out with --range"
+                f"{unless}add the term that is missing, or leave that stretch out with --range"
             )
         elif share > DOUBTFUL_MISFIT and not dense_pace(trial.task):
             yield (

@@ -124,7 +124,7 @@ def restated(training: Training, solution: Solution) -> tuple[Solution, ProcessF
     disturbances = {task.ode.model.jet(field.name, order).name: size for field, order, size in each}
     return (
         replace(solution, disturbance=trial.disturbances, outlook=outlook, worst_noise=solution.noise),
-        ProcessFindings.of(findings_of(training, most_error=np.inf), solution.noise, disturbances),
+        ProcessFindings.of(findings_of(training, disturbed=True), solution.noise, disturbances),
     )
 
 

@@ -49,7 +49,7 @@ def _check_linear(model: Model, sensors: set[str]) -> None:
     parts += [(f"the sensor {s.name}", s.reads) for s in model.sensors if s.name in sensors]
     for place, expression in parts:
         if terms := nonlinear_terms(model, expression):
-            switches = [_switch(model, term) for term in terms]
+            switches = dict.fromkeys(_switch(model, term) for term in terms)
             flags = " ".join(f"--set {name}=0" for name in switches)
             raise ModelError(
                 f"{model.name}: a Gaussian process needs a linear model, and {place} has "
