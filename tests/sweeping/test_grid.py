@@ -27,7 +27,7 @@ def test_all_points_have_no_spacing():
 
 
 def test_only_an_equation_is_quantized():
-    found = settings_of(["m"], {"method": "pinn,network", "width": "4,auto", "weight_bits": 8})
+    found = settings_of(["m"], {"method": "gp,network", "width": "4,auto", "weight_bits": 8})
     assert [s.quantizing for s in found] == [
         Quantizing(4, 0, 8, None, None),
         Quantizing(None, 0, 8, None, None),
@@ -42,6 +42,8 @@ def test_only_an_equation_is_quantized():
         ({"seed": itertools.count()}, "limit is 10,000"),
         ({"seed": "0..100", "points": "1..100"}, "10,100 combinations"),
         ({"seed": "5..1"}, "--seed 5..1"),
+        ({"seed": ["1,2", "3,x"]}, "--seed x: list"),
+        ({"method": []}, "no method ''"),
         ({"seed": -1}, "from 0 up"),
         ({"seed": []}, "list its values"),
         ({"points": "0"}, "as in 10,100,all"),

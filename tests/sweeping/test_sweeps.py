@@ -95,6 +95,13 @@ def test_networks_share_their_fit_and_may_miss_the_limits(sweep, cup):
     assert (again.computed, again.reused) == (1, 3)
 
 
+def test_noise_in_any_unit_is_plotted(sweep, cup):
+    result = sweep("cooling", cup, points=20, noise="0,1%,2.5e0%,0.5 K")
+    plots = plots_of(result)
+    assert [len(plots[f"error against added noise ({unit})"]) for unit in "%K"] == [3, 2]
+    assert "In every row: model cooling, method pinn, points 20," in (result.path / "report.html").read_text()
+
+
 def test_only_what_changed_is_run_again(sweep, cup):
     first = sweep("cooling", cup, points=20)
     assert sweep("cooling", cup, points=20, cluster="never reached").table.equals(first.table)

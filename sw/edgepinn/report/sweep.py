@@ -1,5 +1,6 @@
 """The page of a sweep: accuracy against time, data and FPGA cost, over the table."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -27,6 +28,8 @@ def render_sweep(
     fits = {tuple(row[name] for name in _FIT_AXES): row for row in rows if "error" in row}
     networks = [row for row in rows if "network_error" in row]
     of_fits, of_networks = [n for n in varied if n in _FIT_AXES], [n for n in varied if n not in _FIT_AXES]
+    shared = [name for name in _FIT_AXES if len({row[name] for row in rows}) == 1]
+    names = [name for name in names if name not in (*shared, "data", "judged_on")]
     return render_page(
         "sweep.html",
         first=rows[0],
@@ -36,6 +39,7 @@ def render_sweep(
         },
         fits=_plots(list(fits.values()), "error", _OF_FITS, of_fits, ("model", "method", "spacing")),
         networks=_plots(networks, "network_error", _OF_NETWORKS, varied, ["model", *of_networks[:1]]),
+        shared=_label(rows[0], shared),
         names=names,
         cells=[[_cell(row.get(name)) for name in names] for row in rows[:MOST_SHOWN]],
         total=len(rows),
@@ -52,16 +56,25 @@ def _plots(
 
     def each() -> Iterator[Scatter]:
         for across, title in titles.items():
-            dots = [
-                Dot(row[across], row[up], series[kind], _label(row, dict.fromkeys([*varied, across, up])))
-                for row, kind in zip(rows, kinds, strict=True)
-                if not isinstance(row[across], str)
-            ]
-            is_cost = across not in ("trained", "noise")
-            if len({dot.x for dot in dots}) > (not is_cost):
-                yield scatter_of(title, up.replace("_", " "), dots, is_cost)
+            amounts, is_cost = [_amount(row[across]) for row in rows], across not in ("trained", "noise")
+            # Noise may be given in several units, and each has a plot, which zero is part of.
+            for unit in dict.fromkeys(unit for x, unit in amounts if x or is_cost):
+                dots = [
+                    Dot(x, row[up], series[kind], _label(row, dict.fromkeys([*varied, across, up])))
+                    for row, kind, (x, own) in zip(rows, kinds, amounts, strict=True)
+                    if own == unit or not x
+                ]
+                if len({dot.x for dot in dots}) > (not is_cost):
+                    yield scatter_of(title + f" ({unit})" * bool(unit), up.replace("_", " "), dots, is_cost)
 
     return {"plots": list(each()), "series": list(series)}
+
+
+def _amount(value: float | str) -> tuple[float, str]:
+    """Its number, and what follows that."""
+    number = re.match(r"\d*\.?\d*([eE][-+]?\d+)?", text := str(value))
+    assert number
+    return float(number[0]), text[number.end() :].strip()
 
 
 def _label(row: Row, names: Any) -> str:

@@ -12,7 +12,7 @@ from edgepinn.fitting.engine import FitOptions
 from edgepinn.quantization import QuantizeOptions
 
 MOST_ROWS = 10_000
-QUANTIZED = ("pinn", "node")
+QUANTIZED = ("pinn", "gp", "node")
 """The methods that leave an equation to quantize."""
 SPACINGS = ("even", "random", "first")
 _SPAN = re.compile(r"(\d{1,18})\.\.(\d{1,18})")
@@ -85,14 +85,12 @@ def settings_of(models: Sequence[str], given: Mapping[str, Axis]) -> list[Settin
 def _values(name: str, given: Axis) -> list[Any]:
     read, default, example = _AXES[name]
     values = []
-    for word in islice(_words(default if given is None else given), MOST_ROWS + 1):
+    for word in list(islice(_words(default if given is None else given), MOST_ROWS + 1)) or [""]:
         try:
             values.append(read(word))
         except ValueError:
-            values.clear()
-            break
-    if not values:
-        raise SweepError(f"--{name.replace('_', '-')} {given!s:.60}: list its values, as in {example}")
+            flag = f"--{name.replace('_', '-')} {word:.60}".strip()
+            raise SweepError(f"{flag}: list its values, as in {example}") from None
     return list(dict.fromkeys(values))
 
 
