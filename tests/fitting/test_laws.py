@@ -143,6 +143,11 @@ def test_a_neural_ode_finds_van_der_pols_limit_cycle(integrate, noisy):
     other = edgepinn.predict(run, {"t": times}, initial={"x": -1.5, "x_dot": 1.0}, bands=False)
     assert np.std(other["x"] - integrate(rates, [-1.5, 1.0], times)[0]) < 0.03
     assert run.parameters == {}
+    along_x = run.report["laws"]["f_x"]["curves"][0]
+    rate, x = run.report["laws"]["f_x"]["curves"][1]["held_at"], np.array(along_x["at"])
+    assert abs(rate) > 0.5
+    assert x[-1] == pytest.approx(2.02, rel=0.02)
+    assert along_x["value"] == pytest.approx(rates(0, [x, rate])[1], abs=0.3)
 
 
 def test_a_law_that_an_unknown_scales_is_called_undetermined(integrate, noisy):

@@ -109,6 +109,6 @@ def law_fits(model: Model, values: Floats, covariance: Floats, slopes: Floats) -
 def _curve(law: Law, network: LearnedLaw, along: int) -> Curve:
     frames, argument = network.layer.frames, law.arguments[along]
     at = np.linspace(frames[along].lower, frames[along].upper, CURVE_POINTS)
-    point = [at if i == along else frame.middle for i, frame in enumerate(frames)]
+    point = [at if i == along else frame.typical for i, frame in enumerate(frames)]
     columns = (values.tolist() for values in (at, network(*point), *network.band(*point)))
-    return Curve(argument.name, argument.unit, frames[along].middle, *columns)
+    return Curve(argument.name, argument.unit, frames[along].typical, *columns)

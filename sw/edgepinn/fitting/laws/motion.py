@@ -11,6 +11,10 @@ from edgepinn.fitting.ode import Ode
 from edgepinn.fitting.refinement import aligned
 from edgepinn.fitting.trial import Trial
 
+MOST_ROUNDS = 3
+DRAGGED = 0.5
+"""If a round leaves less of the misfit, its choice was made on fields that a poor law had dragged from the data."""
+
 
 def relearned(trial: Trial) -> Trial:
     """Solved at the same physics weight with each law's neurons chosen afresh; as it was if there are no laws."""
@@ -44,4 +48,8 @@ def learned(trial: Trial) -> Trial:
     """The last choice of neurons, with the windows' edges on the flips of any `sign` among them."""
     if not trial.task.ode.model.laws:
         return trial
-    return aligned(relearned(trial)).solve(trial.weight, 1e-3).listened()
+    for _ in range(MOST_ROUNDS):
+        earlier, trial = trial, aligned(relearned(trial)).solve(trial.weight, 1e-3).listened()
+        if trial.misfit > DRAGGED * earlier.misfit:
+            break
+    return trial

@@ -113,9 +113,9 @@ class Frame:
         )
 
     @property
-    def middle(self) -> float:
-        """The origin, if the data reaches it."""
-        return self.origin if self.lower < self.origin < self.upper else (self.lower + self.upper) / 2
+    def typical(self) -> float:
+        """One RMS off the origin, on the longer side. At the origin itself every product of arguments vanishes."""
+        return self.origin + float(np.copysign(self.rms * self.scale, sum(self.ends)))
 
     @property
     def ends(self) -> tuple[float, float]:

@@ -23,7 +23,8 @@ def rival_forcing(
     ode, end = flow.ode, times[np.abs(times - start).argmax()]
     if np.isclose(start, end, rtol=1e-12, atol=0):
         return None
-    along = np.linspace(*sorted([start, end]), int(POINTS_IN_STRIDE * (abs(end - start) / flow.stride + 1)))
+    count = int(POINTS_IN_STRIDE * (abs(end - start) / flow.stride + 1))
+    along = np.linspace(min(start, end), max(start, end), count)
     path, names = flow.integrate(start, state, along, PATH_TOLERANCE), [law.name for law in ode.model.laws]
     pushes = np.zeros((len(along), len(ode.jets), len(shares)))
     with np.errstate(all="ignore"):

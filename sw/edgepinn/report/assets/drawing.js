@@ -29,7 +29,7 @@ function bounds(values, [first, end], kept) {
 /** Neither a spike nor a boundless band may flatten the signal. */
 function valueRange(trace, { samples, points }) {
   const data = bounds(trace.values, samples, trace.kept), fit = bounds(trace.curve, points);
-  const low = Math.min(data[0], fit[0]), high = Math.max(data[1], fit[1]), reach = high - low;
+  const low = Math.min(data[0], fit[0]), high = Math.max(data[1], fit[1]), reach = trace.wholeBand ? Infinity : high - low;
   return padded(
     clamp(bounds(trace.low, points)[0], low - reach, low),
     clamp(bounds(trace.high, points)[1], high, high + reach),
