@@ -237,6 +237,23 @@ def test_spikes_among_scattered_samples_are_left_out():
     assert any(note.startswith("6 of the") and "spikes" in note for note in run.report["notes"])
 
 
+def test_many_spikes_of_any_size_with_no_conditions():
+    random = np.random.default_rng(5)
+    t, x = random.uniform(0, 10, 500), random.uniform(-10, 10, 500)
+    u = exact.diffusion(t, x) + random.normal(0, 1e-3, len(t))
+    u[:60] += 1
+    u[:3] = -9999, 1e9, 50
+    model = edgepinn.parse_model("""k: unknown diffusivity > 0;
+        m: dynamics(t: time in [0, 10 s], x: distance in [-10 m, 10 m]) -> (u: 1/m) = {
+        d(u, t) ~ k * d(u, x, 2) }""")
+    run = edgepinn.fit(model, {"t (s)": t, "x": x, "u": u})
+    low, high = run.parameters["k"].ci95
+    assert 0.98 < low < 1 < high < 1.02
+    assert 60 <= run.report["sensors"]["u"]["spikes"] <= 63
+    assert run.report["sensors"]["u"]["noise"] == pytest.approx(1e-3, rel=0.15)
+    assert run.solution.patches[0].network.size < 10 * len(t)
+
+
 def test_a_network_with_no_physics_follows_a_plane():
     t, x = np.linspace(0, 890, 28)[:, None, None], np.arange(8) * 2.5e-3
     frames = 295 - (20 - 200 * x - 50 * x[:, None]) * np.expm1(-t / 300)

@@ -149,16 +149,16 @@ def _judged(
     fitting: Fitting, estimate: Estimate, findings: Findings, sources: dict[str, SourceFit]
 ) -> Findings:
     task, doubtful, warnings = fitting.task, estimate.vague.copy(), []
-    for one in task.samples:
-        sensor = findings.sensors[one.name]
-        misfit = np.sqrt(max(sensor.rmse**2 - sensor.noise**2, 0)) / one.values.std()
+    for name, (_, spread) in task.levels.items():
+        sensor = findings.sensors[name]
+        misfit = np.sqrt(max(sensor.rmse**2 - sensor.noise**2, 0)) / spread
         if not misfit < FAILED_MISFIT:
             raise FitError(
-                f"the fit of {task.model.name} failed: it leaves {min(misfit, 1):.0%} of {one.name} unexplained"
+                f"the fit of {task.model.name} failed: it leaves {min(misfit, 1):.0%} of {name} unexplained"
             )
         if misfit > NOTABLE_MISFIT and sensor.rmse > 2 * sensor.noise:
             warnings.append(
-                f"the fit misses {one.name} by {sensor.rmse:.3g} {sensor.unit} RMS, where the noise is "
+                f"the fit misses {name} by {sensor.rmse:.3g} {sensor.unit} RMS, where the noise is "
                 f"{sensor.noise:.2g} {sensor.unit}: the equation does not fit, or a position or a gain is off"
             )
     for law in task.pde.laws:

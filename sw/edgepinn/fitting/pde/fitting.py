@@ -50,7 +50,7 @@ class Fitting:
         self.readings = [Trust.single(observation.term, 1.0) for observation in self.stacks]
         for cloud in self.clouds:
             cloud.listen(weights, unknowns)
-            spread = float(cloud.cloud.values[cloud.kept].std() or cloud.cloud.values.std())
+            _, spread = self.task.levels[cloud.name]
             self.readings.append(Trust.single(cloud.term, 0.02 * spread, 1.0, 1e-6 * spread, spread))
         sensors = {observation.name for observation in self.stacks}
         self.priors = [self._prior(i) for i, n in enumerate(self.task.pde.nuisances) if n.owner in sensors]
@@ -74,7 +74,7 @@ class Fitting:
     def noise_shares(self) -> Floats:
         """Each sensor's noise, as a share of its signal."""
         stacks = [np.sqrt(np.mean(o.stack.noise**2)) / o.stack.values.std() for o in self.stacks]
-        clouds = [1 / o.cloud.values.std() for o in self.clouds]
+        clouds = [1 / self.task.levels[o.name][1] for o in self.clouds]
         return np.array([*stacks, *clouds]) * [trust.tolerances[0] for trust in self.readings]
 
     @property

@@ -53,9 +53,10 @@ def fit_to_data(task: FieldTask, random: np.random.Generator, progress: Progress
             break
         coarse, fitting = fitting, fitting.on(Lattice(fitting.task, axes))
         fitting.settle(LATER_ROUNDS, random, progress)
-        change = fitting.noise_shares / coarse.noise_shares
-        if not short and FUTILE[0] < change.min() and change.max() < FUTILE[1]:
-            break  # The detail that is left is a corner's, or follows the noise along an open edge.
+        if not short and _is_futile(coarse, fitting):
+            # Along an open edge, finer windows only follow the noise.
+            fitting = coarse if task.missing_conditions and not task.stacks else fitting
+            break
     fitting = relearned(fitting, random, progress)
     if _activity(fitting) > MOST_ACTIVE_SHARE and not fitting.is_resolved:
         # The equation explains too little of this scene to say where it needs no source.
@@ -69,6 +70,13 @@ def fit_to_data(task: FieldTask, random: np.random.Generator, progress: Progress
         fitting = split
         fitting.settle(ROUNDS, random, progress)
     return fitting
+
+
+def _is_futile(coarse: Fitting, fine: Fitting) -> bool:
+    """The residuals changed little, or by no more than chance: the detail that is left is a corner's, or noise."""
+    change = fine.noise_shares / coarse.noise_shares
+    chance = 2 / np.sqrt([one.values.size for one in fine.task.samples])
+    return bool(np.all((change > np.minimum(FUTILE[0], 1 - chance)) & (change < FUTILE[1])))
 
 
 def _with_room_for_the_laws(task: FieldTask, axes: list[Axis]) -> list[Axis]:

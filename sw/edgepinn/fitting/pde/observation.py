@@ -11,17 +11,13 @@ from functools import cached_property
 
 import numpy as np
 import scipy.sparse
-import scipy.spatial
 
-from edgepinn.arrays import NORMAL_80, Floats, Ints
+from edgepinn.arrays import Floats, Ints
 from edgepinn.data.measurements import Cloud, Stack
 from edgepinn.fitting import window
 from edgepinn.fitting.axis import Axis
-from edgepinn.fitting.channel import FEWEST_FOR_OUTLIERS, SPIKE_SIGMAS
 from edgepinn.fitting.pde.lattice import Lattice
 from edgepinn.fitting.problem import ScatteredSites, Sites, Term
-
-NEIGHBOURS = 8
 
 
 @dataclass(frozen=True)
@@ -153,29 +149,15 @@ class CloudObservation:
             lattice.term(formula, self.sites), weight=real, target=cloud.values[self.sites.rows][:, None]
         )
 
-    @cached_property
-    def _neighbours(self) -> Ints:
-        places = self.cloud.coordinates / self.lattice.task.domain.lengths
-        return scipy.spatial.KDTree(places).query(places, k=NEIGHBOURS + 1)[1][:, 1:]
-
     def listen(self, weights: Floats, unknowns: Floats) -> None:
-        """Leave the spikes out of the term. What a sample's neighbours miss as well is the model's fault."""
-        if self.samples < FEWEST_FOR_OUTLIERS:
-            return
-        residuals = self.residuals(weights, unknowns)
-        around = residuals[self._neighbours]
-        usual = np.median(around, axis=1)
-        own, scatter = np.abs(residuals - usual), np.median(np.abs(around - usual[:, None]), axis=1)
-        limit = SPIKE_SIGMAS * max(np.quantile(own, 0.8) / NORMAL_80, 1e-5 * self.cloud.values.std())
-        self.kept = (own <= limit + 3 * scatter) | (np.abs(residuals) <= limit)
+        """Leave the spikes out of the term."""
+        self.kept = self.lattice.task.screens[self.name].kept(self.residuals(weights, unknowns))
         counts = (self.sites.rows >= 0) & self.kept[self.sites.rows]
         self.term = replace(self.term, weight=counts[:, None] * 1.0)
 
     def residuals(self, weights: Floats, unknowns: Floats) -> Floats:
-        """The model less each sample."""
-        rows, result = (
-            self.term.residual(weights, self.lattice.per_cell(unknowns))[:, 0],
-            np.empty(len(self.cloud.values)),
-        )
+        """The model less each sample, spikes too."""
+        rows = (self.term.values(weights, self.lattice.per_cell(unknowns)) - self.term.target)[:, 0]
+        result = np.empty(len(self.cloud.values))
         result[self.sites.rows[self.sites.rows >= 0]] = rows[self.sites.rows >= 0]
         return result

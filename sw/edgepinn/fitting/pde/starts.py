@@ -13,8 +13,8 @@ from edgepinn.fitting.pde.lattice import Lattice
 from edgepinn.progress import Progress
 
 LOOSE_STEPS, ROUNDS = 10, 20
-LOST = 0.3
-"""Residuals over the signal, above which other starts are tried."""
+LOST, LOST_IF_SCATTERED = 0.3, 0.1
+"""Residuals over the signal, above which other starts are tried. Scattered samples' noise is not known."""
 RESTARTS = (10.0, 0.1, 300.0, 0.003)
 """These multiply the starts of the positive unknowns: all alike, and then each in an order of its own."""
 
@@ -36,12 +36,18 @@ def best_start(lattice: Lattice, random: np.random.Generator, progress: Progress
         return fitting
     shuffled = np.random.default_rng(0).permuted(np.tile(RESTARTS, (len(scalable), 1)), axis=1).T
     for factors in (*RESTARTS, *(shuffled if sum(scalable) > 1 else ())):
-        if _misfit(fitting) < LOST or (fitting.is_resolved and not fitting.clouds):
+        if not _is_lost(fitting):
             break
         with suppress(np.linalg.LinAlgError):
             other = settled(factors)
             fitting = other if _misfit(other) < _misfit(fitting) / 2 else fitting
     return fitting
+
+
+def _is_lost(fitting: Fitting) -> bool:
+    if fitting.clouds:
+        return not _misfit(fitting) < LOST_IF_SCATTERED
+    return not (_misfit(fitting) < LOST or fitting.is_resolved)
 
 
 def _misfit(fitting: Fitting) -> float:
@@ -55,7 +61,7 @@ def first_fitting(lattice: Lattice, settled: bool = True, factors: Floats | floa
     """
     task, model = lattice.task, lattice.task.model
     unit = {sensor.name: sensor.unit for sensor in model.sensors}
-    levels = {unit[one.name]: (float(one.values.mean()), float(one.values.std())) for one in task.samples}
+    levels = {unit[name]: level for name, level in task.levels.items()}
     if not all(spread for _, spread in levels.values()):
         raise FitError(
             "the readings never change, so they say nothing of the dynamics; check the sensor and the file"

@@ -11,6 +11,7 @@ from edgepinn.errors import FitError
 from edgepinn.fitting.devices import Device
 from edgepinn.fitting.drive import Drive
 from edgepinn.fitting.pde.geometry import Domain
+from edgepinn.fitting.pde.screening import Screen
 from edgepinn.fitting.pde.system import Pde
 from edgepinn.fitting.unknowns import Unknowns
 from edgepinn.model.definition import Model
@@ -34,6 +35,16 @@ class FieldTask:
     @property
     def samples(self) -> tuple[Stack | Cloud, ...]:
         return *self.stacks, *self.clouds
+
+    @cached_property
+    def screens(self) -> dict[str, Screen]:
+        return {cloud.name: Screen(cloud, self.domain.lengths) for cloud in self.clouds}
+
+    @cached_property
+    def levels(self) -> dict[str, tuple[float, float]]:
+        """The mean and the spread of each sensor's samples, less the plain spikes."""
+        usual = {s.name: s.values for s in self.stacks} | {name: s.usual for name, s in self.screens.items()}
+        return {name: (float(values.mean()), float(values.std())) for name, values in usual.items()}
 
     @cached_property
     def unknowns(self) -> Unknowns:
