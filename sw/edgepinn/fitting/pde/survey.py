@@ -80,9 +80,12 @@ def first_axes(task: FieldTask) -> list[Axis]:
     for i in range(1, count):
         if stack.image is None:
             sites, lines = stack.positions[:, i - 1], patterns.T
+            subpages: Floats = np.empty((len(sites), 0))
         else:
             sites = (stack.image.x, stack.image.y)[i - 1]
             lines = np.moveaxis(_pictures(stack, patterns), 3 - i, 0).reshape(len(sites), -1)
+            # Subpages that flicker apart leave a chessboard or stripes, which are no detail of the field.
+            subpages = (-1.0) ** np.arange(len(sites))[:, None]
         most = max(
             round(
                 (len(np.unique(sites)) - task.pde.highest[i] + bool(stack.image)) / points[i]
@@ -96,7 +99,8 @@ def first_axes(task: FieldTask) -> list[Axis]:
         enough = (
             n
             for n in ladder
-            if simple and _suffices(axis(i, n), task.pde.highest[i], sites, lines, negligible)
+            if simple
+            and _suffices(np.c_[axis(i, n).basis(task.pde.highest[i], sites), subpages], lines, negligible)
         )
         space.append(axis(i, next(enough, most)))
     most = max(MOST_CELLS[count] // int(np.prod([len(one) for one in space])), 2)
@@ -137,9 +141,8 @@ def _left(basis: Floats, values: Floats) -> float:
     return float(((values - basis @ np.linalg.lstsq(basis, values, rcond=1e-10)[0]) ** 2).sum())
 
 
-def _suffices(axis: Axis, order: int, sites: Floats, lines: Floats, negligible: float) -> bool:
-    basis = axis.basis(order, sites)
-    freedoms = (len(sites) - basis.shape[1]) * lines.shape[1]
+def _suffices(basis: Floats, lines: Floats, negligible: float) -> bool:
+    freedoms = (len(basis) - basis.shape[1]) * lines.shape[1]
     return _left(basis, lines) - freedoms < max(
         negligible, CHI_SQUARED_PER_WEIGHT * np.sqrt(max(freedoms, 0))
     )
