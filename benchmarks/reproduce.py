@@ -158,12 +158,12 @@ def main() -> None:
     parser.add_argument("--every-recipe", action="store_true", help="run the recipe on every case")
     given = parser.parse_args()
     with opened(FOLDER / "recipes") as store:
-        with local_cluster(CPU_COUNT) as address:
+        with local_cluster(CPU_COUNT) as cluster:
 
             def sweeper(folder: str, *data: Any, model: str, **options: Any) -> Sweep:
                 print(f"Sweeping {folder}", file=sys.stderr)
                 return edgepinn.sweep(
-                    model, *data, out=FOLDER / folder, method="pinn,network", cluster=address, **options
+                    model, *data, out=FOLDER / folder, method="pinn,network", cluster=cluster, **options
                 )
 
             cases = [case for each in (ideal_pendulum, real_pendulum, heated_block) for case in each(sweeper)]

@@ -1,6 +1,7 @@
 import os
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 from collections import deque
@@ -28,16 +29,29 @@ edgepinn.sweep("pendulum-ideal", out="sweep", workers=2, progress=progress, **{O
 """
 
 
-def test_a_crash_fails_only_its_job_and_every_port_is_on_loopback():
+def keyless():
+    context = ssl.create_default_context()
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context
+
+
+def test_a_crash_fails_only_its_job_and_every_port_is_on_loopback_and_locked():
     before = set(psutil.Process().children(recursive=True))
     crash = Job("crash", lambda: (os._exit, 9))
     queue = deque([crash, *(Job(str(n), lambda n=n: (dict, {"n": n})) for n in range(3))])
-    with local_cluster(2) as address:
-        dict(outcomes(address, deque([Job("first", lambda: (dict, {"n": 0}))]), silent))
+    with local_cluster(2) as local:
+        dict(outcomes(local, deque([Job("first", lambda: (dict, {"n": 0}))]), silent))
         # Before the crash, since a process that is dying cannot be asked.
         ours = set(psutil.Process().children(recursive=True)) - before
         ports = [port for process in (psutil.Process(), *ours) for port in process.net_connections()]
-        found = dict(outcomes(address, queue, silent))
+        for address in (local.scheduler_address, *local.scheduler.workers):
+            host, port = address.removeprefix("tls://").split(":")
+            with (
+                keyless().wrap_socket(socket.create_connection((host, int(port)), 20)) as stranger,
+                pytest.raises((ssl.SSLError, ConnectionError)),
+            ):
+                stranger.recv(1)
+        found = dict(outcomes(local, queue, silent))
     assert "worker died 2 times" in found.pop("crash")["cause"]
     assert found == {str(n): {"n": n} for n in range(3)}
     assert {port.laddr.ip for port in ports if port.status == "LISTEN"} == {LOOPBACK}

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dask.system import CPU_COUNT
 
@@ -19,6 +19,9 @@ from edgepinn.sweeping.running import Work
 from edgepinn.sweeping.simulation import simulate
 from edgepinn.sweeping.store import opened
 from edgepinn.sweeping.table import Sweep, published
+
+if TYPE_CHECKING:
+    from distributed.deploy import Cluster
 
 MOST_WORKERS = 256
 
@@ -47,7 +50,7 @@ def sweep(
     values: Mapping[str, Value] | None = None,
     guesses: Mapping[str, Value] | None = None,
     ranges: Mapping[str, Any] | None = None,
-    cluster: str | None = None,
+    cluster: "str | Cluster | None" = None,
     workers: int | None = None,
     progress: Progress = silent,
     **video: Any,
@@ -56,7 +59,7 @@ def sweep(
 
     Each is judged on a `share` of the data that is held out, or on `truth`, which is read as the data is. With
     no data the first model is simulated, with the values `true` and from the state `initial`.
-    The jobs run on the Dask scheduler at the address `cluster`, or else on `workers` local processes. Those that
+    The jobs run on `cluster`, a Dask cluster or its address, or else on `workers` local processes. Those that
     `out` already holds are not run again. One that fails raises nothing, and is among the result's `failed`.
     """
     if workers is not None and (cluster or not 1 <= workers <= MOST_WORKERS):

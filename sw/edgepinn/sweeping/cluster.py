@@ -1,5 +1,6 @@
 """A Dask cluster, started here or reached by its address, and jobs dealt out to it."""
 
+import json
 import logging
 import os
 import subprocess
@@ -19,6 +20,7 @@ from edgepinn.progress import Progress
 
 if TYPE_CHECKING:
     from distributed import Client, Future
+    from distributed.deploy import Cluster
 
 Outcomes = Generator[tuple[str, dict[str, Any]], None, None]
 LOOPBACK = "127.0.0.1"
@@ -46,8 +48,8 @@ class Job:
 
 
 @contextmanager
-def local_cluster(workers: int) -> Iterator[str]:
-    """Yields its address. The workers import while the scheduler starts."""
+def local_cluster(workers: int) -> Iterator["Cluster"]:
+    """A key of its own keeps out the machine's other users. The workers import while the scheduler starts."""
     command = [sys.executable, "-m", "edgepinn.sweeping.workers", str(workers)]
     # From this folder the workers import the caller's edgepinn, and no file of the user's.
     home, environment = Path(__file__).parents[2], os.environ | _ONE_THREAD
@@ -61,15 +63,17 @@ def local_cluster(workers: int) -> Iterator[str]:
         start_new_session=True,
     ) as process:
         import dask
-        from distributed import LocalCluster
+        from distributed import LocalCluster, Security
 
         # Dask always opens an HTTP port. This one has no pages.
         scheduler = {"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
+        security = Security.temporary()
         with (
             dask.config.set(SETTINGS),
             LocalCluster(
                 n_workers=0,
                 host=LOOPBACK,
+                security=security,
                 dashboard_address=None,
                 scheduler_kwargs=scheduler,
                 silence_logs=logging.CRITICAL,
@@ -80,18 +84,20 @@ def local_cluster(workers: int) -> Iterator[str]:
             if not process.stdout.readline():
                 raise SweepError("the local workers did not start; their error is above")
             with process.stdin:
-                print(cluster.scheduler_address, file=process.stdin, flush=True)
-                yield cluster.scheduler_address
+                invitation = cluster.scheduler_address, security.tls_worker_cert, security.tls_worker_key
+                print(json.dumps(invitation), file=process.stdin, flush=True)
+                yield cluster
 
 
-def outcomes(address: str, queue: deque[Job], progress: Progress) -> Outcomes:
+def outcomes(cluster: "str | Cluster", queue: deque[Job], progress: Progress) -> Outcomes:
     """Each job's key and result, or `cause` of failure, as it ends. The caller may add to the queue meanwhile."""
     import dask
     from distributed import Client
 
+    address = cluster if isinstance(cluster, str) else cluster.scheduler_address
     with dask.config.set(SETTINGS):
         try:
-            client = Client(address, timeout=CONNECTING, set_as_default=False)
+            client = Client(cluster, timeout=CONNECTING, set_as_default=False)
         except (OSError, ValueError, ImportError) as failure:
             raise SweepError(
                 f"no Dask scheduler answers at {address} ({failure}); give the address that `dask scheduler` "

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from edgepinn.progress import Progress
 from edgepinn.runtime.files import digest
@@ -13,6 +14,9 @@ from edgepinn.sweeping.grid import Setting
 from edgepinn.sweeping.jobs import Result
 from edgepinn.sweeping.problems import Problem
 from edgepinn.sweeping.store import Store
+
+if TYPE_CHECKING:
+    from distributed.deploy import Cluster
 
 _RUN = "-run"
 """Ends the key of a fit's files, which are kept apart since they are large."""
@@ -45,15 +49,15 @@ class Work:
         stages = dict.fromkeys([Setting(setting.fitting), setting])
         return [self.results.get(self.keys[stage]) for stage in stages]
 
-    def run(self, cluster: str | None, workers: int, progress: Progress) -> None:
+    def run(self, cluster: "str | Cluster | None", workers: int, progress: Progress) -> None:
         """Failures are not stored, so the next sweep tries them again."""
         if not self.queue:
             return
         progress("starting the workers")
         workers = min(workers, len(self.keys) - len(self.results))
         with (
-            nullcontext(cluster) if cluster else local_cluster(workers) as address,
-            closing(outcomes(address, self.queue, progress)) as ended,
+            nullcontext(cluster) if cluster else local_cluster(workers) as reached,
+            closing(outcomes(reached, self.queue, progress)) as ended,
         ):
             for key, result in ended:
                 waiting = self.waiting.pop(key, [])
