@@ -27,14 +27,14 @@ class Channel:
 
 
 def read_time(
-    table: Table, time: Quantity, choice: Choice, slow: bool, notes: list[str]
+    table: Table, time: Quantity, choice: Choice, slow: bool, notes: list[str], framed: bool = False
 ) -> Channel | Question:
     column = choice.column
     reference = table.reference(column)
     if not (column.is_clock or holds_moments(column)):
         channel = _read(table, time, choice, notes)
         if isinstance(channel, Channel) and channel.reading.unit_from == "assumed":
-            return _confirm(time, choice, channel, doubt_times(channel.numbers, column.title, slow))
+            return _confirm(time, choice, channel, doubt_times(channel.numbers, column.title, slow, framed))
         return channel
     hint = choice.unit and (spelling(choice.unit) or choice.unit.lower())
     if hint not in (None, "s", "min", *DATE_ORDERS):

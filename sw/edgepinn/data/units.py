@@ -82,8 +82,11 @@ def doubt_values(values: Floats, si_unit: str) -> Doubt | None:
     return None
 
 
-def doubt_times(times: Floats, title: str, slow: bool) -> Doubt | None:
-    """`slow` processes, such as cooling, are often logged at whole numbers of seconds."""
+def doubt_times(times: Floats, title: str, slow: bool, framed: bool = False) -> Doubt | None:
+    """`slow` processes, such as cooling, are often logged at whole numbers of seconds, or by hand in minutes.
+
+    What is `framed` comes from a camera or a program, and neither counts in minutes.
+    """
     sample = _finite(times[:_SAMPLES])
     if len(sample) < 2:
         return None
@@ -105,7 +108,7 @@ def doubt_times(times: Floats, title: str, slow: bool) -> Doubt | None:
     step = _typical_step(sample)
     if (step >= 100 and step % 60) if slow else (step >= 5 and step * len(times) >= 200):
         return Doubt(f"it moves in whole steps of {step:.0f}, which looks like milliseconds", "ms")
-    if slow and title != "t" and np.ptp(_finite(times)) <= 180:
+    if slow and not framed and title != "t" and np.ptp(_finite(times)) <= 180:
         return Doubt(f"it spans only {np.ptp(_finite(times)):.0f}, which looks like minutes", "min")
     return None
 

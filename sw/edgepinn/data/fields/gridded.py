@@ -123,7 +123,7 @@ def read_clock(
 ) -> Channel | Question:
     time = request.model.variables[0]
     if choice and not (request.rate and request.alone):
-        return read_time(catalogue, time, choice, request.is_thermal, found.notes)
+        return read_time(catalogue, time, choice, request.is_thermal, found.notes, framed=True)
     stated = next(
         (text_of(container.attributes[key]) for key in ("rate", "fps") if key in container.attributes), None
     )
