@@ -260,3 +260,14 @@ def test_a_network_with_no_physics_follows_a_plane():
     frames += np.random.default_rng(0).normal(0, 2, frames.shape)
     run = fit_plate("heat-plate", frames, method="network")
     assert run.report["sensors"]["T"]["rmse"] == pytest.approx(2, rel=0.05)
+
+
+@pytest.mark.parametrize("method", ["pinn", "gp"])
+def test_a_wave_that_scattered_samples_hardly_show_lies_within_its_band(method):
+    t, x = np.random.default_rng(2).random((2, 700)) * [[6], [1]]
+    u = sum(a * np.sin(n * np.pi * x) * np.cos(n * np.pi * t) for n, a in ((1, 1), (3, 0.5)))
+    read = u[:300] + np.random.default_rng(3).normal(0, 0.02, 300)
+    run = edgepinn.fit("wave", {"t": t[:300], "x": x[:300], "u": read}, method=method)
+    table = edgepinn.predict(run, {"t": t[300:], "x": x[300:]})
+    assert np.abs(table["u"] - u[300:]).max() < 1e-4
+    assert np.mean((table["u_low"] <= u[300:]) & (u[300:] <= table["u_high"])) > 0.9

@@ -38,8 +38,8 @@ def conditioned(task: FieldTask, random: np.random.Generator, progress: Progress
     samples, determined = sum(one.values.size for one in task.samples), not task.missing_conditions
     if not determined:
         fitting.weights, _ = first_posterior(Spread(fitting)).solution(fitting.unknowns)
-    # Laws that determine the field leave a band as narrow as all the samples together make it.
-    while determined and (finer := _finer(fitting, Spread(fitting).prior_mean(), samples)):
+    # Laws that determine the field may leave it next to no band, and a wave gathers the errors of all windows.
+    while determined and (finer := _finer(fitting, Spread(fitting).prior_mean(), np.inf)):
         fitting = finer
     while True:
         cells, spread = fitting.lattice.network.windows.shape[1], Spread(fitting)

@@ -23,7 +23,7 @@ MOST_REFINEMENTS = 12
 FUTILE = 0.98, 1.5
 """Residuals over those on coarser windows. They may jump while a front is half resolved."""
 # A window's finest detail, as a share of the field.
-COARSEST_DETAIL, FINEST_DETAIL = 1e-2, 1e-4
+GARBLING_DETAIL, COARSEST_DETAIL, FINEST_DETAIL = 5e-2, 1e-2, 1e-4
 
 
 def fit_to_data(task: FieldTask, random: np.random.Generator, progress: Progress) -> Fitting:
@@ -53,7 +53,7 @@ def fit_to_data(task: FieldTask, random: np.random.Generator, progress: Progress
             break
         coarse, fitting = fitting, fitting.on(Lattice(fitting.task, axes))
         fitting.settle(LATER_ROUNDS, random, progress)
-        if not short and _is_futile(coarse, fitting):
+        if not short and _is_futile(coarse, fitting) and not _is_garbled(fitting):
             # Along an open edge, finer windows only follow the noise.
             fitting = coarse if task.missing_conditions and not task.stacks else fitting
             break
@@ -77,6 +77,15 @@ def _is_futile(coarse: Fitting, fine: Fitting) -> bool:
     change = fine.noise_shares / coarse.noise_shares
     chance = 2 / np.sqrt([one.values.size for one in fine.task.samples])
     return bool(np.all((change > np.minimum(FUTILE[0], 1 - chance)) & (change < FUTILE[1])))
+
+
+def _is_garbled(fitting: Fitting) -> bool:
+    """The laws determine a field that is still far too fine for the windows, so the misfit is not yet noise."""
+    task, lattice = fitting.task, fitting.lattice
+    return not (task.missing_conditions or task.model.sources) and any(
+        lattice.coarse(fitting.weights, fitting.sizes, i, GARBLING_DETAIL).any()
+        for i in range(len(lattice.axes))
+    )
 
 
 def _with_room_for_the_laws(task: FieldTask, axes: list[Axis]) -> list[Axis]:
