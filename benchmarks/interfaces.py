@@ -57,7 +57,7 @@ def moving(inputs: list[Path], outputs: Path) -> float:
     )
     for file in list(_files([outputs])):
         if file.suffix == ".csv":
-            table = pd.read_csv(file, comment="#", float_precision="round_trip")
+            table = pd.read_csv(file, comment="#")
             seconds += timed(partial(table.to_csv, file, index=False))[0]
         else:
             seconds += timed(partial(file.write_bytes, file.read_bytes()))[0]
