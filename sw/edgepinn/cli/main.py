@@ -44,9 +44,8 @@ for commands in (
 
 
 def main() -> None:
-    signal.signal(
-        signal.SIGTERM, signal.default_int_handler
-    )  # so that drafts and child processes are cleared
+    # Like Ctrl-C, so that drafts and child processes are cleared.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     prepare_process(sys.argv[1:])
     try:
