@@ -4,6 +4,7 @@ This is what a controller asks of it. An excursion ends early where the true mot
 where a separatrix or chaos has magnified a small error tenfold, since no predictor could follow it further.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,7 +63,7 @@ def true_excursions(scaled: ScaledPlant, rng: np.random.Generator) -> Excursions
     carried = np.empty((STARTS, 0, n, n))  # What a small error at the start of each earlier hold has become.
     for _ in range(HOLDS):
         paths = flow(scaled, (now[:, None] + nudges).reshape(-1, columns), step * HOLD, HOLD, ACCURACY)
-        paths = np.nan_to_num(paths, nan=np.e).reshape(STARTS, n + 1, HOLD + 1, columns)
+        paths = np.nan_to_num(paths, nan=math.e).reshape(STARTS, n + 1, HOLD + 1, columns)
         slopes = (paths[:, 1:, 1:, :n] - paths[:, :1, 1:, :n]).transpose(0, 2, 3, 1) / NUDGE
         carried = np.concatenate([carried, np.broadcast_to(np.eye(n), (STARTS, 1, n, n))], axis=1)
         onward = slopes[:, :, None] @ carried[:, None]
