@@ -7,6 +7,7 @@ import typer
 
 from edgepinn.errors import EdgepinnError
 
+ModelName = Annotated[str, typer.Argument(metavar="MODEL", help="A Newton file, or a bundled model's name.")]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `fit` wrote.")]
 OutFile = Annotated[Path, typer.Option(metavar="FILE.csv", help="Where to write the table, in SI.")]
 AsMeasured = Annotated[

@@ -7,12 +7,20 @@ import typer
 
 import edgepinn
 from edgepinn.cli import summary
-from edgepinn.cli.arguments import AsMeasured, Emissivity, OutFile, Reflected, RunFolder, Seed, Texts, pairs
+from edgepinn.cli.arguments import (
+    AsMeasured,
+    Emissivity,
+    ModelName,
+    OutFile,
+    Reflected,
+    RunFolder,
+    Seed,
+    Texts,
+    pairs,
+)
 from edgepinn.cli.status import status
 
 app = typer.Typer()
-
-ModelName = Annotated[str, typer.Argument(metavar="MODEL", help="A Newton file, or a bundled model's name.")]
 
 
 @app.command()

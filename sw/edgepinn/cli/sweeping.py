@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 import edgepinn
-from edgepinn.cli.arguments import Texts, pairs
+from edgepinn.cli.arguments import ModelName, Texts, pairs
 from edgepinn.cli.status import status
 from edgepinn.errors import SweepError
 
@@ -26,7 +26,7 @@ def _option(metavar: str, help: str, *names: str) -> Any:
 
 @app.command()
 def sweep(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="A Newton file, or a bundled model's name.")],
+    model: ModelName,
     out: Annotated[Path, _option("FOLDER", "For the table and the page; what it holds is not run again.")],
     data: Annotated[list[Path] | None, typer.Argument(help="Logs; with none, MODEL is simulated.")] = None,
     others: Annotated[

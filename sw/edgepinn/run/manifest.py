@@ -30,7 +30,8 @@ def seal(manifest: Content, report: Content, place: Path) -> None:
     """Write both, once the arrays are in `place`."""
     manifest = {"format": folder.FORMAT, "version": VERSION, **manifest}
     _write_json(report, place / REPORT)
-    _write_json(manifest | {"sha256": _digests(manifest, place)}, place / folder.MANIFEST)
+    digests = _digests(manifest, read_json(place / REPORT), place)  # As a reader will find it.
+    _write_json(manifest | {"sha256": digests}, place / folder.MANIFEST)
 
 
 def unseal(place: Path) -> tuple[Content, Content]:
@@ -46,11 +47,11 @@ def unseal(place: Path) -> tuple[Content, Content]:
                 f"{place}: this run has format version {manifest['version']}, and this edgepinn reads version "
                 f"{VERSION}; upgrade edgepinn"
             )
-        stated = manifest.pop("sha256")
-        for name, found in _digests(manifest, place).items():
+        stated, report = manifest.pop("sha256"), read_json(place / REPORT)
+        for name, found in _digests(manifest, report, place).items():
             if found != stated[name]:
                 raise ValueError(f"{name} was changed, or is another run's")
-        return manifest, read_json(place / REPORT)
+        return manifest, report
 
 
 def model_of(manifest: Content, place: Path) -> Model:
@@ -58,13 +59,10 @@ def model_of(manifest: Content, place: Path) -> Model:
         return model.parse_model(manifest["model"]["source"], manifest["model"]["name"])
 
 
-def _digests(manifest: Content, place: Path) -> dict[str, str]:
+def _digests(manifest: Content, report: Content, place: Path) -> dict[str, str]:
     """JSON is hashed by its content, so that line ends and indents may change."""
     arrays = {name: hashlib.sha256((place / name).read_bytes()).hexdigest() for name in (SOLUTION, PLOTS)}
-    return {
-        folder.MANIFEST: digest(manifest),
-        REPORT: digest(read_json(place / REPORT)),
-    } | arrays
+    return {folder.MANIFEST: digest(manifest), REPORT: digest(report)} | arrays
 
 
 def _write_json(content: Content, path: Path) -> None:

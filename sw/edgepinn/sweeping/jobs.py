@@ -116,13 +116,12 @@ def quantized(files: dict[str, str], quantizing: Quantizing, seed: int) -> Resul
             (folder / name).write_bytes(base64.b64decode(files[name]))
         solution = storage.load_run(folder).solution
         of_surface, of_plant = quantization.quantize_surface, quantization.quantize_plant  # Imports torch.
-        with one_thread():  # Its threads too.
-            start = time.thread_time()
-            if isinstance(solution, FieldSolution):
-                result = of_surface(solution.surface(), folder, options)
-            else:
-                result = of_plant(solution.plant(), folder, options)
-            seconds = time.thread_time() - start
+        start = time.thread_time()
+        if isinstance(solution, FieldSolution):
+            result = of_surface(solution.surface(), folder, options)
+        else:
+            result = of_plant(solution.plant(), folder, options)
+        seconds = time.thread_time() - start
         deployment = load_deployment(folder)
     build = _planned(deployment)
     drifts = result.period_error, result.amplitude_error, result.path_error, result.driven_error

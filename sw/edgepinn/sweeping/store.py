@@ -14,8 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from edgepinn import writing
 from edgepinn.errors import RunError, SweepError
-from edgepinn.runtime.files import read_document, write_document
+from edgepinn.runtime.files import read_document, read_json, write_document
 
 MANIFEST, JOBS, TABLE, PAGE = "sweep.json", "jobs", "table.csv", "report.html"
 FORMAT, VERSION = "edgepinn-sweep", 1
@@ -34,15 +35,19 @@ class Store:
             return None
 
     def put(self, key: str, result: dict[str, Any]) -> None:
-        with _reported(self.folder):
-            (self.folder / JOBS).mkdir(exist_ok=True)
-            write_document(self.folder / _DRAFT, result)
-            (self.folder / _DRAFT).replace(self.folder / JOBS / f"{key}.json")
+        with self._replacing(self.folder / JOBS / f"{key}.json") as draft:
+            write_document(draft, result)
 
     def put_text(self, name: str, text: str) -> None:
+        with self._replacing(self.folder / name) as draft:
+            draft.write_text(text, encoding="utf-8")
+
+    @contextmanager
+    def _replacing(self, path: Path) -> Iterator[Path]:
         with _reported(self.folder):
-            (self.folder / _DRAFT).write_text(text, encoding="utf-8")
-            (self.folder / _DRAFT).replace(self.folder / name)
+            path.parent.mkdir(exist_ok=True)
+            yield self.folder / _DRAFT
+            (self.folder / _DRAFT).replace(path)
 
 
 @contextmanager
@@ -51,7 +56,7 @@ def opened(folder: Path) -> Iterator[Store]:
     with ExitStack() as stack:
         with _reported(folder):
             folder.mkdir(parents=True, exist_ok=True)
-            stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+            descriptor = stack.enter_context(writing.opened(folder))
             try:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
@@ -68,7 +73,7 @@ def opened(folder: Path) -> Iterator[Store]:
 
 def _check(folder: Path) -> None:
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
+        manifest = read_json(folder / MANIFEST)
         version = manifest["version"] if manifest["format"] == FORMAT else None
     except (FileNotFoundError, ValueError, LookupError, TypeError, RecursionError):
         version = None

@@ -64,12 +64,8 @@ class Process:
         dithered: bool,
         commanded: bool,
     ) -> None:
-        self.deployment, self._evaluate, self.unknown, self._commanded = (
-            deployment,
-            evaluate,
-            unknown,
-            commanded,
-        )
+        self.deployment, self._evaluate, self.unknown = deployment, evaluate, unknown
+        self._commanded = commanded
         ports = (*deployment.states, *deployment.controls)
         lower, upper = np.array([(port.lower, port.upper) for port in ports]).T
         self.centre, self.half = (lower + upper) / 2, (upper - lower) / 2

@@ -12,6 +12,7 @@ from edgepinn.fitting.gp.likelihood import first_posterior, likeliest
 from edgepinn.fitting.gp.scope import INSTEAD
 from edgepinn.fitting.gp.spread import Spread
 from edgepinn.fitting.pde.fitting import Fitting
+from edgepinn.fitting.pde.inverse import FINEST_DETAIL
 from edgepinn.fitting.pde.lattice import Lattice
 from edgepinn.fitting.pde.starts import ROUNDS, best_start
 from edgepinn.fitting.pde.survey import first_axes
@@ -20,7 +21,6 @@ from edgepinn.fitting.trial import STRICT
 from edgepinn.progress import Progress
 
 MOST_WEIGHTS, MOST_WEIGHTS_TO_REFINE = 20_000, 8_000
-FINEST_DETAIL = 1e-4
 NOTABLE_ERROR = 0.05
 
 
